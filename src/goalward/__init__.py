@@ -1,0 +1,1 @@
+"""Train goal-reaching robot policies in minutes on a laptop."""
