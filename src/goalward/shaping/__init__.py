@@ -1,0 +1,1 @@
+"""Potentials, the shaping term and value bounds. Pure NumPy."""
