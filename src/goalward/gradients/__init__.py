@@ -1,4 +1,4 @@
-"""Unbiased gradients of expectations: reparameterisation, the score function and measure-valued derivatives."""
+"""Unbiased gradients of expectations: by reparameterisation, score function or measure-valued derivative."""
 
 from goalward.gradients.decompositions import Triple, register
 from goalward.gradients.estimators import ESTIMATORS, FORMS, expectation

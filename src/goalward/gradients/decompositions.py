@@ -31,7 +31,7 @@ Decomposition = Callable[[Any, Array, Array], Triple]
 DECOMPOSITIONS: dict[tuple[type, str], Decomposition] = {}
 
 
-def register(family: type, parameter: str) -> Callable[[Decomposition], Decomposition]:
+def register(family: Any, parameter: str) -> Callable[[Decomposition], Decomposition]:
     """Decorate `decomposition(dist, x, key) -> Triple` to give a univariate family's parameter an MVD.
 
     `x` holds draws of `dist`, with leading axes of its own; draw any further noise in `x.shape`.

@@ -37,7 +37,7 @@ def expectation(
     through f at the draws. An estimator ignores the other estimators' options.
 
     Args:
-        f: From one whole draw, shaped as `dist.sample(key)`, to a scalar. See `black_box` for one outside JAX.
+        f: From one whole draw, shaped as `dist.sample(key)`, to a scalar. Outside JAX, see `black_box`.
         dist: A NumPyro distribution.
         key: A JAX random key.
         estimator: `reparam`, `score` or `mvd`.

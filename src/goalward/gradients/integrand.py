@@ -12,7 +12,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from goalward.errors import GoalwardError
-from goalward.gradients.tangents import tripwire
+from goalward.gradients.tangents import detach, tripwire
 
 _NEEDS_CONCRETE_VALUES = (
     jax.errors.ConcretizationTypeError,
@@ -22,7 +22,7 @@ _NEEDS_CONCRETE_VALUES = (
 
 
 class Integrand(eqx.Module):
-    """f, traced once, with the arrays that it closes over as its leaves, where a `custom_jvp` can see them."""
+    """f, traced once, with the arrays that it closes over as leaves, where a `custom_jvp` can see them."""
 
     program: Any = eqx.field(static=True)
     closed_over: list[Array]
@@ -80,26 +80,28 @@ def black_box(function: Callable[..., Any]) -> Callable[..., Array]:
 
     def of_one_row(*row: ArrayLike) -> Array:
         arguments = [jnp.asarray(argument) for argument in row]
-        shapes = [argument.shape for argument in arguments]
+        layouts = [(argument.shape, argument.dtype) for argument in arguments]
         dtype = jnp.result_type(float)
 
         def of_all_rows(*batches: Array) -> np.ndarray:
-            leading = batches[0].shape[: batches[0].ndim - len(shapes[0])]
+            leading = batches[0].shape[:-1]
             rows = math.prod(leading)
             # Copies, since JAX's own buffers are read-only and a simulator may write to its input.
             copies = [
-                np.array(batch).reshape(rows, *shape) for batch, shape in zip(batches, shapes, strict=True)
+                np.array(batch, order="C").view(kind).reshape(rows, *shape)
+                for batch, (shape, kind) in zip(batches, layouts, strict=True)
             ]
-            results = np.asarray(function(*copies), dtype)
+            results = np.ascontiguousarray(function(*copies), dtype)
             if results.size != rows:
-                raise GoalwardError(
-                    f"a black box must return one number for each of its {rows} rows, not shape {results.shape}"
-                )
-            return results.reshape(leading)
+                raise GoalwardError(f"a black box was given {rows} rows, and returned shape {results.shape}")
+            return results.reshape(*leading, 1).view(np.uint8)
 
         zero = tripwire({"arguments": arguments}, refuse)
-        detached = jax.lax.stop_gradient(arguments)
-        result = jax.ShapeDtypeStruct((), dtype)
-        return zero + jax.pure_callback(of_all_rows, result, *detached, vmap_method="broadcast_all")
+        # Numbers cross as bytes: the callback's thread is outside a `jax.enable_x64` block, and would
+        # round float64 to float32.
+        as_bytes = [argument.ravel().view(np.uint8) for argument in detach(arguments)]
+        expected = jax.ShapeDtypeStruct((dtype.itemsize,), np.uint8)
+        result = jax.pure_callback(of_all_rows, expected, *as_bytes, vmap_method="broadcast_all")
+        return zero + result.view(dtype)[0]
 
     return of_one_row

@@ -1,5 +1,6 @@
 """Which estimator cannot differentiate which parameter without bias, and the error that says so."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -65,8 +66,12 @@ def _score_obstacles(dist: Distribution) -> Obstacles:
 def _mvd_obstacles(dist: Distribution) -> Obstacles:
     core, _, transforms = unwrap(dist, transforms=True)
     yield "the parameters of a transform", transforms
-    for name, value in parameters(core).items():
-        if name not in decomposed_parameters(type(core)):
+    decomposed = decomposed_parameters(type(core))
+    given = {*core.arg_constraints, *inspect.signature(type(core).__init__).parameters}
+    # A family may also store what it derives from its arguments, as a HalfNormal does a Normal. Those come
+    # first, so that the error, which describes the last, names an argument.
+    for name, value in sorted(parameters(core).items(), key=lambda item: item[0] in given):
+        if name not in decomposed and (name in given or not decomposed):
             yield f"{type(core).__name__}'s {name}, which has no registered decomposition", value
 
 
@@ -79,9 +84,10 @@ def refuse_bias(dist: Distribution, estimator: str) -> Array:
     for name, obstacles in _OBSTACLES.items():
         for description, values in obstacles(dist):
             watched.setdefault((name, description), []).append(values)
+    labels = list(watched)
 
     def check(perturbed: set[tuple[str, str]]) -> None:
-        blocked = dict(sorted(perturbed))
+        blocked = dict(label for label in labels if label in perturbed)
         if estimator in blocked:
             able = " or ".join(repr(name) for name in _OBSTACLES if name not in blocked)
             advice = f"use estimator={able}" if able else "no estimator can differentiate all that is asked"

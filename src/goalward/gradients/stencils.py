@@ -38,7 +38,7 @@ class Stencil(NamedTuple):
 
 
 def _per_coordinate(x: Array, points: Array, gradients: Callable[[Array], Gradients]) -> Stencil:
-    """A site for each coordinate. `points`, and the differences that `gradients` gets, are x.shape × points."""
+    """A site for each coordinate. `points`, and what `gradients` is given, are x.shape × points."""
     size = x[0].size
     flat = points.astype(x.dtype).reshape(len(x), size, points.shape[-1], 1)
     return Stencil(np.arange(size)[:, None], flat, lambda rise: gradients(rise.reshape(points.shape)))
@@ -64,7 +64,7 @@ def _paired(dist: Any, name: str, x: Array, key: Array, coupled: bool) -> Stenci
     per_draw = jnp.shape(getattr(dist, name))[len(dist.batch_shape) :]
     shape = x.shape + per_draw
     # f(x) − f(x) is known without evaluating it.
-    sides = [side for side in ((plus_weight, plus), (-minus_weight, minus)) if side[1] is not x]
+    sides = [side for side in ((plus_weight, plus), (jnp.negative(minus_weight), minus)) if side[1] is not x]
     weights, points = (
         jnp.stack([jnp.broadcast_to(value, shape) for value in values], -1)
         for values in zip(*sides, strict=True)

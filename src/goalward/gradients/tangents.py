@@ -15,8 +15,10 @@ def _is_differentiable(leaf: object) -> bool:
 
 def is_perturbed(tangent: Any) -> bool:
     """Whether any leaf of a tangent, as a `custom_jvp` rule receives it, may be other than zero."""
+    # Outside `jit` a tangent may be a plain Python or NumPy number.
     return any(
-        not isinstance(leaf, SymbolicZero) and _is_differentiable(leaf) for leaf in jax.tree.leaves(tangent)
+        not isinstance(leaf, SymbolicZero) and getattr(leaf, "dtype", None) != jax.dtypes.float0
+        for leaf in jax.tree.leaves(tangent)
     )
 
 
@@ -31,7 +33,8 @@ def sparse_jvp(function: Callable[[Any], Array], primal: Any, tangent: Any) -> t
     moving = {index: leaf for index, leaf in enumerate(jax.tree.leaves(tangent)) if is_perturbed(leaf)}
 
     def of_moving(moved: dict[int, Array]) -> Array:
-        return function(structure.unflatten([moved.get(index, leaf) for index, leaf in enumerate(leaves)]))
+        merged = [moved.get(index, leaf) for index, leaf in enumerate(leaves)]
+        return function(jax.tree.unflatten(structure, merged))
 
     return jax.jvp(of_moving, ({index: leaves[index] for index in moving},), (moving,))
 

@@ -11,6 +11,8 @@ from numpyro.distributions import (
 )
 from numpyro.distributions.transforms import Transform
 
+from goalward.gradients.decompositions import decomposed_parameters
+
 # These change the shape of a draw or of its log-density, but not the law of any coordinate.
 _RESHAPING = (ExpandedDistribution, Independent, MaskedDistribution)
 
@@ -25,16 +27,17 @@ class Unwrapped(NamedTuple):
 
 def unwrap(dist: Distribution, *, transforms: bool) -> Unwrapped:
     """Strip `.expand`, `.to_event` and `.mask`, and `TransformedDistribution` too if `transforms` is set."""
-    # A subclass with a sampler of its own need not be its base, transformed.
-    transformed = transforms and type(dist).sample is TransformedDistribution.sample
+    # A subclass with a sampler or a decomposition of its own is more than its base, transformed.
+    plain = type(dist).sample is TransformedDistribution.sample and not decomposed_parameters(type(dist))
+    transformed = transforms and plain
     if not transformed and type(dist) not in _RESHAPING:
         return Unwrapped(dist, dist.batch_shape, ())
-    base = dist.base_dist  # type: ignore[attr-defined]
+    base = dist.base_dist
     inner = unwrap(base, transforms=transforms)
     if type(dist) is ExpandedDistribution:
         return inner._replace(batch_shape=dist.batch_shape + inner.batch_shape[len(base.batch_shape) :])
     if transformed:
-        return inner._replace(transforms=(*inner.transforms, *dist.transforms))  # type: ignore[attr-defined]
+        return inner._replace(transforms=(*inner.transforms, *dist.transforms))
     return inner
 
 
