@@ -84,6 +84,13 @@ def test_baselines():
     )
 
 
+def test_a_baseline_may_be_traced_and_gets_no_gradient():
+    def objective(loc, baseline):
+        return expectation(lambda x: 7.0, dists.Normal(loc, 1.0), KEY, "score", baseline=baseline)
+
+    assert run_once(jax.grad(objective, (0, 1)), 0.0, 7.0) == (0, 0)
+
+
 def counting(batches):
     def f(x):
         batches.append(len(x))

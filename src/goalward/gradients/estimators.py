@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Callable
 
+import equinox as eqx
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
@@ -65,7 +66,7 @@ def expectation(
     _check_count("samples", samples)
     if coordinates is not None:
         _check_count("coordinates", coordinates)
-    if baseline is not None and (not isinstance(baseline, ArrayLike) or jnp.shape(baseline) != ()):  # type: ignore[arg-type]
+    if baseline is not None and not (eqx.is_array_like(baseline) and jnp.shape(baseline) == ()):
         raise GoalwardError(f"baseline must be one number or None, not {baseline!r}")
 
     # First, so that a biased derivative is refused before any of it is traced.
