@@ -1,8 +1,9 @@
 """The error that users are meant to read, and the wording shared by its messages."""
 
+import contextlib
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 
 
@@ -17,6 +18,17 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> GoalwardError
     if nearest:
         return GoalwardError(f"unknown {kind} {name!r}; did you mean {by_lowercase[nearest[0]]!r}?")
     return GoalwardError(f"unknown {kind} {name!r}; choose from {', '.join(by_lowercase.values())}")
+
+
+@contextlib.contextmanager
+def blamed_on(what: str) -> Iterator[None]:
+    """Turn an exception in a user's code or file into one line that says what was being done."""
+    try:
+        yield
+    except GoalwardError:
+        raise
+    except Exception as error:
+        raise GoalwardError(f"{what} failed with {type(error).__name__}: {error}") from error
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

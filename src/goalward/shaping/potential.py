@@ -38,6 +38,6 @@ def shaping_term(
     return gamma * np.where(terminated, 0, next_potential) - potential
 
 
-def lowest_value(potential: np.ndarray, gamma: float) -> np.ndarray:
-    """Eq. 12: with F added to a −1/0 reward, no value lies below −1/(1 − γ) − φ."""
-    return -1 / (1 - gamma) - potential
+def lowest_value(potential: np.ndarray, gamma: float, least_reward: float = -1) -> np.ndarray:
+    """Eq. 12: with F added to a reward of at least −1, no value lies below −1/(1 − γ) − φ."""
+    return least_reward / (1 - gamma) - potential

@@ -1,0 +1,1 @@
+"""The twelve tasks and users' Gymnasium environments, behind one batched interface."""

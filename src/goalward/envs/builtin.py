@@ -1,0 +1,95 @@
+"""The twelve tasks of the quasimetric paper."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from goalward.envs.distances import CARRY, REACH, SLIDE, hand
+from goalward.envs.interface import Geometry, Steps, Task
+from goalward.envs.layout import Entry, Layout
+from goalward.envs.pool import PoolSimulators
+from goalward.settings.presets import Traits
+from goalward.shaping.levels import RewardLevels
+
+
+class BuiltIn(NamedTuple):
+    version: str
+    sizes: tuple[int, int]
+    """Of the observation and of a goal."""
+    geometry: Geometry
+    traits: Traits
+
+
+def _fetch(geometry: Geometry, *, steps: int, observation: int = 25, epochs: int = 50) -> BuiltIn:
+    return BuiltIn("v4", (observation, 3), geometry, Traits("fetch", 50, epochs, steps, 4, True))
+
+
+def _hand(geometry: Geometry, *, steps: int, epochs: int) -> BuiltIn:
+    return BuiltIn("v1", (61, 7), geometry, Traits("hand", 100, epochs, steps, 20, True))
+
+
+# `epochs` is the paper's budget, and `steps` that of `fast`.
+TASKS = {
+    "FetchReach": _fetch(REACH, steps=20_000, observation=10, epochs=25),
+    "FetchPush": _fetch(CARRY, steps=100_000),
+    "FetchSlide": _fetch(SLIDE, steps=500_000),
+    "FetchPickAndPlace": _fetch(CARRY, steps=200_000),
+    "HandManipulateBlockRotateZ": _hand(hand(), steps=500_000, epochs=50),
+    "HandManipulateBlockRotateParallel": _hand(hand(), steps=2_000_000, epochs=100),
+    "HandManipulateBlockRotateXYZ": _hand(hand(), steps=2_000_000, epochs=100),
+    "HandManipulateBlockFull": _hand(hand(position_tolerance=0.01), steps=2_000_000, epochs=100),
+    "HandManipulateEggRotate": _hand(hand(), steps=1_000_000, epochs=50),
+    "HandManipulateEggFull": _hand(hand(position_tolerance=0.01), steps=2_000_000, epochs=100),
+    "HandManipulatePenRotate": _hand(hand(pen=True), steps=1_000_000, epochs=50),
+    "HandManipulatePenFull": _hand(hand(position_tolerance=0.05, pen=True), steps=2_000_000, epochs=100),
+}
+
+
+@dataclass
+class KnownRules:
+    """0 within the tolerance and −1 outside it; nothing but the time limit ends an episode."""
+
+    geometry: Geometry
+    levels = RewardLevels()
+
+    def hits(self, steps: Steps, goals: np.ndarray) -> np.ndarray:
+        return self.geometry.distance(steps.next_achieved, goals) < self.geometry.tolerance
+
+    def relabel(self, steps: Steps, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.hits(steps, goals) - 1.0, steps.terminated
+
+    def observe(self, steps: Steps) -> None:
+        """There is nothing to learn."""
+
+    def evidence(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, evidence: dict[str, Any]) -> None:
+        """There is nothing to restore."""
+
+
+def simulator_id(name: str) -> str:
+    """The task's id in both EnvPool and Gymnasium-Robotics."""
+    return f"{name}-{TASKS[name].version}"
+
+
+def builtin_task(name: str) -> Task:
+    _, (observation, goal), geometry, traits = TASKS[name]
+    layout = Layout(
+        state=(Entry(("observation",), (observation,)),),
+        achieved=(Entry(("achieved_goal",), (goal,)),),
+        goal=(Entry(("desired_goal",), (goal,)),),
+        action_shape=(traits.actions,),
+        low=(-1.0,) * traits.actions,
+        high=(1.0,) * traits.actions,
+    )
+    findings = {
+        "reward": "sparse: 0 at the goal, -1 elsewhere",
+        "compute_reward": "built in; takes batches",
+        "episodes": f"end at a time limit of {traits.episode_steps} steps",
+    }
+    simulators = functools.partial(PoolSimulators, simulator_id(name), layout)
+    relative = "pose" if traits.family == "hand" else "difference"
+    return Task(layout, traits, simulators, findings, KnownRules(geometry), geometry, relative)

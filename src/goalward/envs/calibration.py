@@ -1,0 +1,44 @@
+"""Finding a distance that explains an environment's successes, with its tolerance and η."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from goalward.envs.distances import euclidean
+from goalward.envs.interface import Distance, Geometry, GoalRules, Steps
+from goalward.envs.probe import goal_pairs
+from goalward.errors import GoalwardError, blamed_on
+
+WALK = 1000
+
+
+def largest_difference(achieved: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    return np.abs(achieved - goal).max(axis=-1)
+
+
+def manhattan(achieved: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    return np.abs(achieved - goal).sum(axis=-1)
+
+
+USUAL_DISTANCES = (euclidean, largest_difference, manhattan)
+
+
+def calibrate(walk: Steps, rules: GoalRules, candidates: Iterable[Distance]) -> Geometry | None:
+    """The first candidate by which every hit is nearer than every miss."""
+    steps, goals = goal_pairs(walk)
+    hits = rules.hits(steps, goals)
+    if hits.all() or not hits.any():
+        return None
+    for distance in candidates:
+        with blamed_on("the distance, called on batches of flat goals,"):
+            apart = np.asarray(distance(steps.next_achieved, goals))
+            moves = np.asarray(distance(walk.achieved, walk.next_achieved))
+        if apart.shape != hits.shape:
+            raise GoalwardError(f"the distance must give a number for each row, not the shape {apart.shape}")
+        farthest_hit, nearest_miss = apart[hits].max(), apart[~hits].min()
+        if farthest_hit < nearest_miss:
+            tolerance = float(farthest_hit + nearest_miss) / 2
+            # An object at rest says nothing of how fast it can move; a rare jump says too much.
+            moves = moves[moves > 0.01 * tolerance]
+            return Geometry(distance, tolerance, float(np.quantile(moves, 0.98)) if len(moves) else tolerance)
+    return None

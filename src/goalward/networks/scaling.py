@@ -1,0 +1,53 @@
+"""From observations to the standardised inputs of the networks."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goalward.envs.layout import Observation
+from goalward.envs.relative import RELATIVE
+
+STANDARD_LIMIT = 5.0
+
+
+class Moments(NamedTuple):
+    """Running statistics of each input."""
+
+    rows: int
+    mean: np.ndarray
+    variance: np.ndarray
+
+    def including(self, values: np.ndarray) -> "Moments":
+        """Merge by Chan's rule, which stays exact far from the origin."""
+        rows = self.rows + len(values)
+        new, shift = len(values) / rows, values.mean(axis=0) - self.mean
+        variance = (1 - new) * self.variance + new * values.var(axis=0) + new * (1 - new) * shift**2
+        return Moments(rows, self.mean + new * shift, variance)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """inputs = clip((clip(features, ±limit) − mean)/std, ±5), with features = [state, goal, relative goal]."""
+
+    mean: np.ndarray
+    std: np.ndarray
+    relative: str | None
+    limit: float | None
+    standardise: bool
+
+    def features(self, observation: Observation) -> np.ndarray:
+        parts = [observation.state, observation.goal]
+        if self.relative is not None:
+            parts.append(RELATIVE[self.relative](observation.achieved, observation.goal))
+        features = np.concatenate(parts, axis=-1, dtype=np.float64)
+        return features if self.limit is None else features.clip(-self.limit, self.limit, out=features)
+
+    def __call__(self, observation: Observation) -> np.ndarray:
+        features = self.features(observation)
+        if not self.standardise:
+            return features.astype(np.float32)
+        features -= self.mean
+        features /= self.std
+        inputs = features.astype(np.float32)
+        return inputs.clip(-STANDARD_LIMIT, STANDARD_LIMIT, out=inputs)

@@ -1,0 +1,1 @@
+"""The store of past steps, and hindsight relabelling."""

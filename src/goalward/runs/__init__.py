@@ -1,0 +1,1 @@
+"""The run folder: settings, metrics, the best policy and checkpoints."""

@@ -1,0 +1,165 @@
+"""What `fast` and `paper` mean for each family of tasks."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+Family = Literal["fetch", "hand", "goals", "locomotion", "plain"]
+Values = dict[str, Any]
+
+
+class Traits(NamedTuple):
+    """What the presets need to know of a task."""
+
+    family: Family
+    episode_steps: int = 50
+    paper_epochs: int = 50
+    fast_steps: int = 100_000
+    actions: int = 1
+    has_distance: bool = False
+    """Whether a distance explains its successes, so that `distance` shaping is possible."""
+    has_success: bool = True
+
+    @property
+    def has_goals(self) -> bool:
+        return self.family in ("fetch", "hand", "goals")
+
+
+def preset_values(traits: Traits, given: Mapping[str, Any]) -> Values:
+    """The preset's settings. Some follow from the agent, the critic and the others that were `given`."""
+    paper = given.get("preset") == "paper"
+    agent = given.get("agent", "ddpg" if traits.has_goals else "sac")
+    critic = given.get("critic", "mrn" if traits.has_goals else "mlp")
+    if traits.has_goals:
+        values = _paper_with_goals(traits, critic) if paper else _fast_with_goals(traits, critic, given)
+        values["temperature"] = 0.01  # one step is worth 1, so entropy must count for much less
+        if agent == "sac":
+            values["action_penalty"] = 0.0
+    else:
+        values = _paper_without_goals(traits, agent) if paper else _fast_without_goals(traits)
+    if agent == "td3":
+        values["actor_every"] = 2
+    if paper:
+        values |= {"mvd_form": "paper", "score_baseline": False}
+    elif given.get("gradient") == "mvd":
+        values["mvd_coordinates"] = min(traits.actions, 2)
+    return {"agent": agent, "critic": critic} | values
+
+
+_PAPER_CRITIC_LAYERS = {"mlp": (256, 256, 256), "bilinear": (176, 176, 176)}
+
+
+def _paper_with_goals(traits: Traits, critic: str) -> Values:
+    """The MRN authors' code, which the quasimetric paper ran unchanged, and that paper's shaping."""
+    epoch = 50 * 20 * traits.episode_steps
+    return {
+        "shaping": "arccos",
+        "steps": traits.paper_epochs * epoch,
+        "copies": 20,
+        "cycle_steps": traits.episode_steps,
+        "updates": 40,
+        "batch_size": 1024,
+        "overlap": False,
+        "eval_every": epoch,
+        "eval_episodes": 100,
+        "actor_layers": (256, 256, 256),
+        "critic_layers": _PAPER_CRITIC_LAYERS.get(critic, (176, 176)),
+        "scale_inputs": True,
+        "input_limit": 200.0,
+        "gamma": 0.98,
+        "actor_lr": 1e-3,
+        "critic_lr": 1e-3,
+        "tau": 0.1,
+        "targets_move": "cycle",
+        "action_penalty": 1.0,
+        "noise": 0.2,
+        "random_actions": 0.3,
+        "buffer_steps": 1_000_000,
+        "future_goals": 0.8,
+    }
+
+
+# Each comes to about the parameter count of the MRN.
+_FAST_CRITIC_LAYERS = {"mlp": (188, 188, 188), "bilinear": (128, 128, 128)}
+
+
+def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> Values:
+    rate = 1e-3 if traits.family == "hand" else 2e-3
+    return _paper_with_goals(traits, critic) | {
+        "shaping": "distance" if traits.has_distance else "none",
+        "steps": traits.fast_steps,
+        "copies": 10,
+        "cycle_steps": 50,
+        "updates": 124,
+        "batch_size": 256,
+        "overlap": True,
+        # An evaluation that cannot reach `stop_at` is cut short, so more of them cost little.
+        "eval_every": (5_000 if "stop_at" in given else 10_000) * (2 if traits.family == "hand" else 1),
+        "actor_layers": (128, 128, 128),
+        "critic_layers": _FAST_CRITIC_LAYERS.get(critic, (128, 128)),
+        "head_width": 128,
+        "layer_norm": True,
+        "input_limit": None,
+        "min_std": 1e-4 if traits.family == "goals" else 0.01,  # a user's units are unknown
+        "relative_goal": True,
+        "actor_lr": rate,
+        "critic_lr": rate,
+        "tau": 0.02,
+        "targets_move": "update",
+        "action_penalty": 0.1,
+        "moved_share": 0.5,
+        "gripper_term": traits.family == "fetch",
+    }
+
+
+def _paper_without_goals(traits: Traits, agent: str) -> Values:
+    """The MVD authors' code."""
+    large = traits.family == "locomotion"
+    width = 256 if large else 64
+    layers = (width, width) if agent == "sac" else (400, 300)
+    return {
+        "shaping": "none",
+        "steps": 1_000_000 if large else 100_000,
+        "copies": 1,
+        "cycle_steps": 50,
+        "updates": 50,
+        "batch_size": width if agent == "sac" else 128,
+        "overlap": False,
+        "warmup_steps": 5_000 if large else 128,
+        "actor_warmup_steps": 10_000 if large and agent == "sac" else 0,
+        "eval_every": 20_000 if large else 5_000,
+        "eval_episodes": 10,
+        "actor_layers": layers,
+        "critic_layers": layers,
+        "scale_inputs": False,
+        "gamma": 0.99,
+        "actor_lr": 1e-4,
+        "critic_lr": 3e-4,
+        "tau": 0.005,
+        "noise": 0.1,
+        "buffer_steps": 500_000,
+    }
+
+
+def _fast_without_goals(traits: Traits) -> Values:
+    large = traits.family == "locomotion"
+    return _paper_without_goals(traits, "sac") | {
+        "steps": 300_000 if large else 50_000,
+        "copies": 4,
+        "cycle_steps": 25,
+        "updates": 50 if large else 100,
+        "batch_size": 128,
+        "overlap": True,
+        "warmup_steps": 2_000 if large else 400,
+        "actor_warmup_steps": 0,
+        "eval_every": 10_000 if large else 2_000,
+        "actor_layers": (128, 128),
+        "critic_layers": (128, 128),
+        "layer_norm": True,
+        "scale_inputs": True,
+        "gamma": 0.98,
+        "actor_lr": 1e-3,
+        "critic_lr": 2e-3,
+        "tau": 0.02,
+        "actor_every": 2,
+        "temperature": 0.1,
+    }

@@ -1,0 +1,152 @@
+"""The one training loop: collect, replay, update, and now and then evaluate and save."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from goalward.agents.state import Batch, Learner
+from goalward.agents.update import compile_cycle
+from goalward.envs.rollout import Rollout, uniform_actions
+from goalward.errors import GoalwardError
+from goalward.runs.folder import Row, Run
+from goalward.runs.policy_file import SavedPolicy, read_policy, write_policy
+from goalward.seeds import Stream, derive_seeds
+from goalward.settings.resolve import STOP_AT_EPISODES
+from goalward.settings.schema import Settings
+from goalward.training.checkpoint import Checkpoints, Progress
+from goalward.training.evaluation import evaluate, evaluation_rollout
+from goalward.training.exploration import exploring
+from goalward.training.memory import Memory
+from goalward.training.student import Student
+
+
+class Hooks(NamedTuple):
+    cycle_done: Callable[[Settings, Progress], None]
+    evaluated: Callable[[Row], bool]
+    """Returns whether to stop."""
+    interrupted: Callable[[], bool]
+
+
+def last_step(settings: Settings) -> int:
+    """All copies step together, so the budget is rounded down to a multiple of them."""
+    return settings.steps - settings.steps % settings.copies
+
+
+def reached_target(settings: Settings, row: Row) -> bool:
+    rate, least_return = settings.stop_at, settings.stop_at_return
+    if rate is not None and row["episodes"] >= STOP_AT_EPISODES and (row["success_rate"] or 0) >= rate:
+        return True
+    return least_return is not None and row["mean_return"] >= least_return
+
+
+def merit(row: Row) -> tuple[float, float]:
+    return row["success_rate"] or 0, row["mean_return"]
+
+
+class Loop:
+    """The update runs in a thread of its own, where compiled code holds no GIL; acting is NumPy.
+
+    With `overlap`, cycle k + 1 is collected by the policy from before update k. That lag is fixed, so the
+    run does not depend on which of the two finishes first.
+    """
+
+    def __init__(self, run: Run, student: Student, progress: Progress, hooks: Hooks, started: float) -> None:
+        self._run, self._student, self._progress, self._hooks = run, student, progress, hooks
+        self._settings = settings = student.settings
+        self._rng = np.random.default_rng(derive_seeds(settings.seed, Stream.SAMPLING, 4))
+        self._memory = Memory(student, self._rng)
+        self._checkpoints = Checkpoints(run, student, self._memory)
+        if progress.steps:
+            self._checkpoints.restore()
+        self._cycle = compile_cycle(settings, soft=student.task.goals is None)
+        self._started = started - progress.seconds
+        self._scaling = student.scaling
+        """The scaling that the networks were last trained with."""
+        self._pending: Future[tuple[Learner, Any]] | None = None
+        self._loss: float | None = None
+        self._best = merit(read_policy(run.policy_file).metrics) if run.policy_file.exists() else None
+
+    def run(self) -> None:
+        settings, task, progress = self._settings, self._student.task, self._progress
+        seeds = derive_seeds(settings.seed, Stream.TRAINING_COPIES, settings.copies, progress.steps)
+        testing = (task, settings.eval_episodes, settings.seed, Stream.EVALUATION_COPIES, progress.steps)
+        with (
+            ThreadPoolExecutor(1, "learner") as learner,
+            Rollout(task.simulators(seeds)) as collector,
+            evaluation_rollout(*testing) as tester,
+        ):
+            while progress.steps < last_step(settings):
+                before = progress.steps
+                self._collect(collector)
+                if progress.steps >= settings.warmup_steps:
+                    self._learn(learner)
+                self._hooks.cycle_done(settings, progress)
+                due = progress.steps // settings.eval_every > before // settings.eval_every
+                if (due or progress.steps == last_step(settings)) and self._evaluate(tester):
+                    return
+                if self._hooks.interrupted():
+                    self._finish_update()
+                    self._save()
+                    return
+
+    def _collect(self, collector: Rollout) -> None:
+        settings, student, progress = self._settings, self._student, self._progress
+        if progress.steps < settings.warmup_steps:
+            act = uniform_actions(student.task.layout.action_size, self._rng)
+        else:
+            act = exploring(student.policy(student.learner.online.actor, self._scaling), settings, self._rng)
+        steps = min(settings.cycle_steps, (last_step(settings) - progress.steps) // settings.copies)
+        self._memory.add(collector.advance(act, steps))
+        progress.steps += steps * settings.copies
+
+    def _learn(self, learner: ThreadPoolExecutor) -> None:
+        batches = self._memory.draw()
+        self._finish_update()
+        act = self._progress.steps >= self._settings.actor_warmup_steps
+        self._pending = learner.submit(self._update, self._student.learner, batches, act)
+        self._pending_scaling = self._student.scaling
+        if not self._settings.overlap:
+            self._finish_update()
+
+    def _update(self, learner: Learner, batches: Batch, act: bool) -> tuple[Learner, Any]:
+        return jax.block_until_ready(self._cycle(learner, batches, act))
+
+    def _finish_update(self) -> None:
+        if self._pending is None:
+            return
+        (learner, loss), self._pending = self._pending.result(), None
+        self._loss = float(loss)
+        if not math.isfinite(self._loss + np.asarray(learner.online.actor.layers[-1].bias).sum()):
+            raise GoalwardError(
+                f"the loss diverged by step {self._progress.steps:,}; the last checkpoint and the best policy "
+                "are kept. Try lower learning rates, or smaller rewards"
+            )
+        self._student.learner, self._scaling = learner, self._pending_scaling
+        self._progress.updates += self._settings.updates
+
+    def _evaluate(self, tester: Rollout) -> bool:
+        """Score the newest policy, save, and say whether to stop."""
+        self._finish_update()
+        settings, student, progress = self._settings, self._student, self._progress
+        policy = student.policy(student.learner.average_actor, self._scaling)
+        wanted = None if progress.steps == last_step(settings) else settings.stop_at
+        score = evaluate(tester, student.task, policy.act, settings.eval_episodes, wanted)
+        seconds = round(time.perf_counter() - self._started, 3)
+        row = {"steps": progress.steps, "updates": progress.updates, "seconds": seconds}
+        row |= dataclasses.asdict(score) | {"critic_loss": self._loss}
+        progress.rows.append(row)
+        if self._best is None or merit(row) >= self._best:
+            write_policy(self._run.policy_file, SavedPolicy(policy, row))
+            self._best = merit(row)
+        self._save()
+        return self._hooks.evaluated(row) or reached_target(settings, row)
+
+    def _save(self) -> None:
+        self._progress.seconds = time.perf_counter() - self._started
+        self._checkpoints.save(self._progress)

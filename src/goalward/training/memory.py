@@ -1,0 +1,73 @@
+"""What a run remembers, and the batches that it learns from."""
+
+import dataclasses
+import functools
+
+import jax
+import numpy as np
+
+from goalward.agents.state import Batch
+from goalward.envs.interface import Geometry, Steps, Task
+from goalward.machine import require_memory
+from goalward.replay.hindsight import Hindsight
+from goalward.replay.store import Store, bytes_a_step
+from goalward.settings.schema import Settings
+from goalward.training.student import Student
+
+_MOVED = 0.4  # of the tolerance
+
+
+@dataclasses.dataclass
+class Memory:
+    """Replay, and the batches that a student draws from it."""
+
+    student: Student
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        settings, task = self.student.settings, self.student.task
+        moved = functools.partial(_moved, task.geometry) if settings.moved_share and task.geometry else None
+        self.store = Store(task.layout, settings.copies, min(settings.buffer_steps, settings.steps), moved)
+        self._hindsight = Hindsight(self.store, task.goals, settings, self.rng)
+
+    def add(self, block: Steps) -> None:
+        student, start = self.student, self.store.now
+        if student.task.goals:
+            student.task.goals.observe(block.flat())
+        self.store.add(block)
+        if student.settings.scale_inputs:
+            # The networks see relabelled goals, so the statistics are of those.
+            steps = self._hindsight.relabelled(self.store.positions_since(start))
+            student.moments = student.moments.including(student.scaling.features(steps.observation))
+
+    def draw(self) -> Batch:
+        """The batches of a whole cycle, relabelled as one block."""
+        student, settings = self.student, self.student.settings
+        shape = (settings.updates, settings.batch_size)
+        positions = self._hindsight.positions(shape[0] * shape[1])
+        steps = self._hindsight.relabelled(positions)
+        reward, *bounds = student.objective.lesson(steps, self._hindsight.achieved_next(positions))
+        reward, discount, lowest, highest = (
+            np.broadcast_to(column, len(positions)).astype(np.float32)
+            for column in (reward, settings.gamma * ~steps.terminated, *bounds)
+        )
+        before, after = student.situation(steps.observation), student.situation(steps.next_observation)
+        batch = Batch(before, steps.action, reward, discount, after, lowest, highest)
+        return jax.tree.map(lambda column: column.reshape(*shape, *column.shape[1:]), batch)
+
+
+def _moved(geometry: Geometry, first: np.ndarray, later: np.ndarray) -> bool:
+    return bool(
+        geometry.distance(later, np.broadcast_to(first, later.shape)).max() > _MOVED * geometry.tolerance
+    )
+
+
+def require_room(settings: Settings, task: Task) -> None:
+    step = bytes_a_step(task.layout)
+    require_memory(
+        min(settings.buffer_steps, settings.steps) * step, "the replay buffer", "lower buffer_steps"
+    )
+    # A block exists several times over: gathered, scaled, and being learned from.
+    require_memory(
+        5 * settings.updates * settings.batch_size * step, "a cycle's batches", "lower updates or batch_size"
+    )

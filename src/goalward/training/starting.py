@@ -1,0 +1,202 @@
+"""`train` and `resume`: everything that comes before and after the loop."""
+
+import contextlib
+import dataclasses
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from goalward.envs.interface import Task
+from goalward.envs.opening import open_task
+from goalward.envs.sources import EnvSource, env_name
+from goalward.errors import GoalwardError, import_extra
+from goalward.runs.curve import draw_curve
+from goalward.runs.folder import Row, Run, existing_run, fresh_run
+from goalward.runs.tensors import reading_tensors
+from goalward.settings.custom import Custom
+from goalward.settings.file import read_settings, write_settings
+from goalward.settings.resolve import read_values, resolve
+from goalward.settings.schema import Settings
+from goalward.training.checkpoint import Progress, saved_progress, write_log
+from goalward.training.loop import Hooks, Loop, last_step, reached_target
+from goalward.training.memory import require_room
+from goalward.training.process import Interrupted, cache_compilations, deferred_signals
+from goalward.training.reopening import reopen_task, require_same_parts, trusted_source
+from goalward.training.student import Student
+
+StrPath = str | os.PathLike[str]
+Callback = Callable[[Row], object]
+ProgressHook = Callable[[Settings, Progress], None]
+
+
+def train(
+    env: EnvSource | None = None,
+    *,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+    start_from: StrPath | None = None,
+    callback: Callback | None = None,
+    on_progress: ProgressHook | None = None,
+    **settings: Any,
+) -> Run:
+    """Train a policy, and return its run.
+
+    Args:
+        env: A task name, a Gymnasium id, "path/to/file.py:function", or a function that makes the environment.
+        out: The run's folder, which must not hold a run. By default, a fresh one under `runs/`.
+        config: A TOML file of settings, which keywords override.
+        start_from: A run whose latest networks and input statistics this one starts with.
+        callback: Gets each evaluation's row of `metrics.csv`, and stops the run by returning True.
+        on_progress: Gets the settings and the counters after each cycle.
+        **settings: The flags of `goalward train`, with underscores; and your own `head`, `critic`,
+            `distance` or `potential`.
+    """
+    started = time.perf_counter()
+    custom = _take_parts(settings)
+    if out is not None:
+        Run(Path(out)).require_empty()
+    resolved, task = plan(env, config, settings, custom)
+    student = _student(resolved, task, custom)
+    if start_from is not None:
+        source = existing_run(start_from)
+        with reading_tensors(source.checkpoint_file) as stored:
+            student.restore_networks(*stored, str(source.path))
+    run = fresh_run(resolved) if out is None else Run(Path(out))
+    run.path.mkdir(parents=True, exist_ok=True)
+    with run.locked():
+        run.require_empty()
+        write_settings(run.config_file, resolved)
+        _run_loop(run, student, Progress(), callback, on_progress, started)
+    return run
+
+
+def resume(
+    run: StrPath,
+    *,
+    env: EnvSource | None = None,
+    steps: int | None = None,
+    callback: Callback | None = None,
+    on_progress: ProgressHook | None = None,
+    **parts: Any,
+) -> Run:
+    """Continue a run from its last checkpoint. A finished run is left as it is.
+
+    Args:
+        run: The run's folder.
+        env: The environment again, if opening it means running code.
+        steps: A new total. A run that had reached its `stop_at` then trains on without one.
+        callback: As for `train`.
+        on_progress: As for `train`.
+        **parts: The `head`, `critic`, `distance` or `potential` that the run was given.
+    """
+    started = time.perf_counter()
+    custom, run = _take_parts(parts), existing_run(run)
+    if parts:
+        raise GoalwardError(f"a resumed run keeps its settings, so {next(iter(parts))} cannot be given")
+    with run.locked():
+        settings, progress = run.settings, saved_progress(run)
+        if steps is not None:
+            settings = _with_total(settings, progress, read_values({"steps": steps})["steps"])
+        if _finished(settings, progress):
+            _publish(run, settings, progress)  # in case it was killed between its last checkpoint and its log
+            return run
+        require_same_parts(run, custom)
+        student = _student(settings, reopen_task(run, env, custom.distance), custom)
+        write_settings(run.config_file, settings)
+        _run_loop(run, student, progress, callback, on_progress, started)
+    return run
+
+
+def plan(
+    env: EnvSource | None, config: StrPath | None, keywords: dict[str, Any], custom: Custom
+) -> tuple[Settings, Task]:
+    """Check the settings and the environment, and resolve the one for the other. Nothing is written."""
+    given = (read_settings(Path(config)) if config is not None else {}) | read_values(keywords)
+    if env is None:
+        if config is None or "env" not in given:
+            raise GoalwardError("name a task or an environment; `goalward list` shows the tasks")
+        env = trusted_source(given["env"], None, Path(config))
+    if missing := set(given.get("custom", ())) - set(custom.names):
+        raise GoalwardError(f"{config} is of a run with its own {missing.pop()}; pass that to goalward.train")
+    task = open_task(env, given, custom.distance)
+    traits = task.traits._replace(has_distance=True) if custom.potential else task.traits
+    if custom.potential or custom.distance:
+        given.setdefault("shaping", "distance")
+    return resolve(given | {"env": env_name(env), "custom": custom.names}, traits), task
+
+
+def _take_parts(keywords: dict[str, Any]) -> Custom:
+    """Move the keywords that are code out of the settings. `critic` may be either."""
+    return Custom(**{name: keywords.pop(name) for name in Custom._fields if callable(keywords.get(name))})
+
+
+def _student(settings: Settings, task: Task, custom: Custom) -> Student:
+    require_room(settings, task)
+    if settings.tensorboard:
+        import_extra("tensorboardX", "tensorboard")
+    cache_compilations()
+    return Student(settings, task, custom)
+
+
+def _finished(settings: Settings, progress: Progress) -> bool:
+    return progress.steps >= last_step(settings) or any(
+        reached_target(settings, r) for r in progress.rows[-1:]
+    )
+
+
+def _with_total(settings: Settings, progress: Progress, steps: int) -> Settings:
+    if steps < progress.steps:
+        raise GoalwardError(f"steps is the new total, and the run has already taken {progress.steps:,}")
+    if any(reached_target(settings, row) for row in progress.rows[-1:]):
+        settings = dataclasses.replace(settings, stop_at=None, stop_at_return=None)
+    return dataclasses.replace(settings, steps=steps)
+
+
+def _run_loop(
+    run: Run,
+    student: Student,
+    progress: Progress,
+    callback: Callback | None,
+    on_progress: ProgressHook | None,
+    started: float,
+) -> None:
+    settings = student.settings
+    # NumPy's products here are small, and its idle threads would spin on the learner's core.
+    with deferred_signals() as signals, _board(run, settings, progress) as log, threadpool_limits(1, "blas"):
+
+        def evaluated(row: Row) -> bool:
+            log(row)
+            return bool(callback and callback(dict(row)))
+
+        hooks = Hooks(on_progress or (lambda *_: None), evaluated, lambda: bool(signals))
+        Loop(run, student, progress, hooks, started).run()
+    _publish(run, settings, progress)
+    if signals and not _finished(settings, progress):
+        raise Interrupted(run.path, signals[0])
+
+
+def _publish(run: Run, settings: Settings, progress: Progress) -> None:
+    write_log(run, progress)
+    if progress.rows:
+        draw_curve(run, f"{settings.env}, seed {settings.seed}", progress.rows)
+
+
+@contextlib.contextmanager
+def _board(run: Run, settings: Settings, progress: Progress) -> Iterator[Callable[[Row], None]]:
+    if not settings.tensorboard:
+        yield lambda row: None
+        return
+    module = import_extra("tensorboardX", "tensorboard")
+    with module.SummaryWriter(str(run.path / "tensorboard"), purge_step=progress.steps + 1) as writer:
+
+        def log(row: Row) -> None:
+            for name, value in row.items():
+                if value is not None and name != "steps":
+                    writer.add_scalar(name, value, row["steps"])
+            writer.flush()
+
+        yield log
