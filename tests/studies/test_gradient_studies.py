@@ -1,4 +1,4 @@
-"""Each study of the gradient estimators at a small size: its files, and the finding that it exists to show."""
+"""Each study of the gradient estimators at a small size: its files, and its main finding."""
 
 import csv
 

@@ -4,6 +4,7 @@ A decomposition is handed draws x of the distribution. Building X⁺ and X⁻ fr
 coupling, and a side that is x itself costs no evaluation of f. E, E′ below are Exp(1).
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -31,13 +32,13 @@ Decomposition = Callable[[Any, Array, Array], Triple]
 DECOMPOSITIONS: dict[tuple[type, str], Decomposition] = {}
 
 
-def register(family: Any, parameter: str) -> Callable[[Decomposition], Decomposition]:
+def register(family: type[dists.Distribution], parameter: str) -> Callable[[Decomposition], Decomposition]:
     """Decorate `decomposition(dist, x, key) -> Triple` to give a univariate family's parameter an MVD.
 
     `x` holds draws of `dist`, with leading axes of its own; draw any further noise in `x.shape`.
     A later registration replaces an earlier one.
     """
-    if not (isinstance(family, type) and issubclass(family, dists.Distribution)):
+    if not (inspect.isclass(family) and issubclass(family, dists.Distribution)):
         raise GoalwardError(
             f"register takes a NumPyro distribution class, such as BernoulliProbs, not {family!r}"
         )

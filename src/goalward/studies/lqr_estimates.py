@@ -42,7 +42,7 @@ class Ripple(NamedTuple):
 def rollout(system: System, gain: Any, key: Array) -> Array:
     """The states of one trajectory."""
 
-    def step(state: Array, noise: Array) -> tuple[Array, Array]:
+    def step(state: Any, noise: Array) -> tuple[Any, Array]:
         return system.A @ state + system.B @ (noise - gain @ state), state
 
     return jax.lax.scan(step, system.start, system.sigma * random.normal(key, (HORIZON, len(gain))))[1]

@@ -65,7 +65,7 @@ def run(
         for mode in MODES
         for j in range(0, len(FREQUENCIES), 2)
     ]
-    heading = f"LQR {system}, relative absolute error at α = {AMPLITUDES[shown]}: median [quartiles] of {seeds} seeds"
+    heading = f"LQR {system}, relative absolute error at α = 0.01: median [quartiles] of {seeds} seeds"
     return table(heading, [["", *ESTIMATORS], *summary])
 
 

@@ -21,6 +21,9 @@ STEPS_PER_ITERATION = EPISODES * EPISODE_STEPS
 BATCH = 256
 UPDATES = 4 * STEPS_PER_ITERATION // BATCH  # four epochs an iteration
 GAMMA = 0.95
+# The first critics are short-sighted and push the mean deep into the tanh's flat part. Without this pull
+# back it can stay there, at full torque for ever.
+MEAN_PENALTY = 0.05
 MAX_TORQUE, MAX_SPEED = 2.0, 8.0
 
 
@@ -101,7 +104,8 @@ def learn(forest_class: Any, estimator: str, seed: int, schedule: Schedule) -> l
         def q(draw: Array) -> Array:
             return critic(observation, _torque(draw))
 
-        return expectation(q, policy(observation), key, estimator, SAMPLES[estimator])
+        dist = policy(observation)
+        return expectation(q, dist, key, estimator, SAMPLES[estimator]) - MEAN_PENALTY * dist.loc[0] ** 2
 
     @jax.jit
     def improve(policy: Policy, moments: Any, observations: Array, key: Array) -> tuple[Policy, Any]:
