@@ -16,5 +16,5 @@ def require_memory(size: int, what: str, remedy: str) -> None:
     available = psutil.virtual_memory().available
     if size > available:
         raise GoalwardError(
-            f"{what} would take {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory is free; {remedy}"
+            f"{what} needs {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free; {remedy}"
         )

@@ -15,7 +15,7 @@ from goalward.agents.state import Batch, Learner, Networks, weights
 from goalward.settings.schema import Settings
 
 Cycle = Callable[[Learner, Batch, bool], tuple[Learner, Array]]
-"""(learner, batches of updates × batch size, whether the actor learns) ↦ (learner, mean critic loss)."""
+"""(learner, batches as updates × rows, whether the actor learns) ↦ (learner, mean critic loss or NaN)."""
 
 
 def compile_cycle(settings: Settings, soft: bool) -> Cycle:
@@ -49,7 +49,9 @@ def _cycle(
     if settings.targets_move == "cycle":
         learner = _move_targets(learner, settings.tau)
     average = optax.incremental_update(learner.online.actor, learner.average_actor, settings.averaging)
-    return learner._replace(average_actor=average, key=key), losses.mean()
+    # A ReLU or a maximum can swallow a NaN on the CPU, so the loss alone might hide a divergence.
+    whole = jnp.isfinite(optax.tree.norm(weights(learner.online)))
+    return learner._replace(average_actor=average, key=key), jnp.where(whole, losses.mean(), jnp.nan)
 
 
 def _update(

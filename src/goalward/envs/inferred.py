@@ -159,7 +159,7 @@ class InferredRules:
         # A few may come from rounding at the tolerance.
         if self._seen.contradictions > 1 + 0.05 * self._seen.successes:
             raise GoalwardError(
-                "compute_reward on the observed goals contradicts the environment's own success flag, as when "
+                "compute_reward on the observed goals contradicts the environment's success flag, as when "
                 "a wrapper rescales the goals; remove that wrapper (goalward scales inputs itself), "
                 "or give it a compute_reward of its own"
             )

@@ -100,6 +100,16 @@ class Layout:
         scaled = np.minimum(low + (action + 1) * ((high - low) / 2), high)
         return scaled.astype(np.float32).reshape(action.shape[:-1] + self.action_shape)
 
+    def from_env_units(self, action: Any, rows: int) -> np.ndarray:
+        """The inverse of `to_env_units`, for `rows` actions."""
+        if np.size(action) != rows * self.action_size:
+            raise GoalwardError(
+                f"expected {rows} actions of shape {self.action_shape}, not {np.shape(action)}"
+            )
+        low, high = self._bounds
+        share = (np.reshape(action, (rows, -1)) - low) / np.where(high > low, high - low, 1)
+        return (2 * share - 1).astype(np.float32)
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Layout":
         """The inverse of `dataclasses.asdict` followed by JSON, which turns tuples into lists."""

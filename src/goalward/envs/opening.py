@@ -28,7 +28,7 @@ _SHORT_WALK = 300
 
 
 def open_task(source: EnvSource, settings: Mapping[str, Any], distance: Distance | None = None) -> Task:
-    """The task, as the `env_kwargs` and `time_limit` among `settings` make it, or an error that says why not."""
+    """The task, as the `env_kwargs` and `time_limit` among `settings` make it, or an error."""
     kwargs, time_limit = settings.get("env_kwargs") or {}, settings.get("time_limit")
     if not isinstance(source, str) or source not in TASKS:
         return _user_task(env_name(source), functools.partial(make_env, source, kwargs, time_limit), distance)

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import inspect
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -53,14 +54,21 @@ def env_flag(name: str) -> str | None:
 def make_env(source: EnvSource, kwargs: Mapping[str, Any], time_limit: int | None) -> gym.Env:
     name = env_name(source)
     with blamed_on(f"making {name}"):
-        env = (_maker(source) if isinstance(source, str) else source)(**kwargs)
+        env = _maker(source)(**kwargs)
     if not isinstance(env, gym.Env):
         fault = OLD_API if hasattr(env, "step") else f"gave a {type(env).__name__}, not a gymnasium.Env"
         raise GoalwardError(f"{name} {fault}")
     return env if time_limit is None else gym.wrappers.TimeLimit(env, time_limit)
 
 
-def _maker(name: str) -> Callable[..., gym.Env]:
+def takes_keyword(source: EnvSource, keyword: str) -> bool:
+    parameters = inspect.signature(_maker(source)).parameters.values()
+    return any(p.name == keyword or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def _maker(name: EnvSource) -> Callable[..., gym.Env]:
+    if not isinstance(name, str):
+        return name
     file, _, function = name.rpartition(":")
     if file.endswith(".py"):
         return _function_in_file(Path(file).resolve(), function)

@@ -27,7 +27,7 @@ class _Share(gym.Env):
         self._simulators: Simulators | None = None
 
     def serve(self, actions: np.ndarray | None, active: np.ndarray | None) -> Any:
-        """Step, or reset without actions. An error is returned, since Gymnasium would log one that is raised."""
+        """Step, or reset without actions. An error is returned, as Gymnasium would log a raised one."""
         try:
             if self._simulators is None:
                 # The whole process group gets these, and the parent needs us until it has saved.

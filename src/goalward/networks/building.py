@@ -14,15 +14,15 @@ from goalward.quasimetrics import IQE, MRN, PQE, DeepNorm, WideNorm
 from goalward.settings.custom import Custom
 from goalward.settings.schema import Settings
 
-# Each head, and the hidden width, relative to the MRN's, at which it has about as many parameters.
-HEADS: dict[str, tuple[Callable[..., Any], float]] = {
-    "mrn": (MRN, 1),
-    "iqe": (IQE, 1.5),
-    "pqe": (PQE, 1.5),
-    "deep-norm": (DeepNorm, 1),
-    "wide-norm": (WideNorm, 1),
+# Each head, and its sizes, as multiples of `head_width`, at which all have about as many parameters.
+HEADS: dict[str, tuple[Callable[..., Any], dict[str, float]]] = {
+    "mrn": (MRN, {"hidden": 1}),
+    "iqe": (IQE, {"hidden": 1.5}),
+    "pqe": (PQE, {"hidden": 1.5}),
+    "deep-norm": (DeepNorm, {"hidden": 1, "width": 0.94}),
+    "wide-norm": (WideNorm, {"hidden": 1, "components": 0.28}),
 }
-NETWORKS = {"bilinear": BilinearNetwork, "mlp": PlainNetwork}
+NETWORKS: dict[str, Callable[..., Any]] = {"bilinear": BilinearNetwork, "mlp": PlainNetwork}
 
 
 def build_actor(settings: Settings, sizes: Sizes, key: Array) -> MLP:
@@ -54,6 +54,6 @@ def build_critic(settings: Settings, sizes: Sizes, custom: Custom, offset: bool,
 
 
 def _head(settings: Settings, key: Array) -> Callable[[Array, Array], Array]:
-    head, relative_width = HEADS[settings.critic]
-    sizes = {} if settings.head_width is None else {"hidden": round(settings.head_width * relative_width)}
+    (head, multiples), width = HEADS[settings.critic], settings.head_width
+    sizes = {name: max(round(width * multiple), 1) for name, multiple in multiples.items()} if width else {}
     return head(settings.critic_layers[-1], key=key, **sizes)

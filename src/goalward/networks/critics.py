@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -21,13 +21,13 @@ class Sizes(NamedTuple):
 
 
 class Situation(NamedTuple):
-    """All that a critic is told, but the action."""
+    """All that a critic is told, but the action. The host fills it with NumPy arrays."""
 
-    inputs: Array
+    inputs: Any
     """The scaled state, then the scaled goal."""
-    potential: Array
+    potential: Any
     """φ(s, g) under `distance` shaping, else 0."""
-    capped: Array
+    capped: Any
     """Whether no value can exceed 0."""
 
 

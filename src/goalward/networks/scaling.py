@@ -28,7 +28,7 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True)
 class Scaling:
-    """inputs = clip((clip(features, ±limit) − mean)/std, ±5), with features = [state, goal, relative goal]."""
+    """inputs = clip((clip(features, ±limit) − mean)/std, ±5), of the state, goal and relative goal."""
 
     mean: np.ndarray
     std: np.ndarray

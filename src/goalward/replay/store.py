@@ -71,7 +71,7 @@ class Store:
 
     def end_episodes(self) -> None:
         """The steps that come next belong to new episodes, as after a resume."""
-        for copy in np.flatnonzero(self._episode_start < self.now):
+        for copy in np.flatnonzero(self._episode_start < self.now).tolist():
             self._end_episode(copy, self.now - 1)
 
     def _end_episode(self, copy: int, last: int) -> None:

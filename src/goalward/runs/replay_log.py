@@ -48,7 +48,7 @@ class ReplayLog:
             del self.chunks[0]
 
     def delete_unlisted(self) -> None:
-        for file in set(self._folder.glob("replay-*.safetensors")) - set(map(self._file, self.chunks)):
+        for file in set(self._folder.glob("*replay-*.safetensors")) - set(map(self._file, self.chunks)):
             file.unlink()
 
     def restore(self, chunks: list[Chunk]) -> None:

@@ -34,7 +34,8 @@ def reading_tensors(path: Path) -> Iterator[tuple[dict[str, np.ndarray], dict[st
             header = file.metadata() or {}
             if (version := int(header["format_version"])) > FORMAT_VERSION:
                 raise GoalwardError(
-                    f"{path} has format version {version}, newer than this goalward's {FORMAT_VERSION}; upgrade goalward"
+                    f"{path} has format version {version}, newer than this goalward's "
+                    f"{FORMAT_VERSION}; upgrade goalward"
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(arrays, header["facts"]) != header["crc32"]:
@@ -49,5 +50,5 @@ def reading_tensors(path: Path) -> Iterator[tuple[dict[str, np.ndarray], dict[st
 def _checksum(arrays: Mapping[str, np.ndarray], facts: str) -> str:
     checksum = zlib.crc32(facts.encode())
     for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].reshape(-1).view(np.uint8), checksum)
+        checksum = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, checksum)
     return str(checksum)

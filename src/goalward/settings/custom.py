@@ -14,6 +14,11 @@ class Custom(NamedTuple):
     potential: Callable[..., Any] | None = None
     """(states, achieved goals, desired goals) ↦ φ ≤ 0, on batches of NumPy rows."""
 
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> "Custom":
+        """Move the keywords that are code out of the settings. `critic` may be either."""
+        return cls(**{name: keywords.pop(name) for name in cls._fields if callable(keywords.get(name))})
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(name for name, part in self._asdict().items() if part is not None)

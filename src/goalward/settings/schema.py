@@ -1,4 +1,4 @@
-"""Every setting of a run, once. The flags, the keywords, the file's keys and their help all come from here."""
+"""Every setting of a run, once. The flags, the keywords, the file's keys and their help come from here."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -7,7 +7,11 @@ from typing import Any
 from goalward.settings.values import Choice, Flag, Integer, Keywords, Kind, Names, Number, Text, Widths
 
 PRESETS = {"fast": "the best settings that we know", "paper": "the published settings, literally"}
-AGENTS = ("ddpg", "td3", "sac")
+AGENTS = {
+    "ddpg": "a deterministic actor and one critic",
+    "td3": "DDPG with twin critics, smoothed targets and a slower actor",
+    "sac": "a squashed Gaussian actor, twin critics and a learned temperature",
+}
 CRITICS = {
     "mrn": "metric residual network",
     "iqe": "interval quasimetric embedding",
@@ -20,6 +24,8 @@ CRITICS = {
 SHAPINGS = ("distance", "arccos", "none")
 GRADIENTS = ("reparam", "score", "mvd")
 
+SEED = Integer(0, 2**63 - 1)
+EPISODES = Integer(1, 10**6)
 _MOST_STEPS = 10**10
 _SHARE = Number(0, 1)
 _RATE = Number(0, 1, open_below=True)
@@ -43,7 +49,7 @@ class Settings:
     steps: int = _setting(Integer(1, _MOST_STEPS), "environment steps, summed over copies, evaluation apart")
     stop_at: float | None = _setting(_RATE, "stop at this success rate over 100 or more episodes", None)
     stop_at_return: float | None = _setting(Number(), "stop at this mean return in an evaluation", None)
-    seed: int = _setting(Integer(0, 2**63 - 1), "the same seed gives the same run on one machine", 0)
+    seed: int = _setting(SEED, "the same seed gives the same run on one machine", 0)
 
     env_kwargs: Mapping[str, object] | None = _setting(Keywords(), "the environment's own arguments", None)
     time_limit: int | None = _setting(Integer(1, 10**7), "cut episodes after this many steps", None)
@@ -56,7 +62,7 @@ class Settings:
     warmup_steps: int = _setting(Integer(0, _MOST_STEPS), "random steps before any update", 0)
     actor_warmup_steps: int = _setting(Integer(0, _MOST_STEPS), "steps before the actor learns", 0)
     eval_every: int = _setting(Integer(1, _MOST_STEPS), "steps between evaluations and checkpoints")
-    eval_episodes: int = _setting(Integer(1, 10**6), "episodes in an evaluation")
+    eval_episodes: int = _setting(EPISODES, "episodes in an evaluation")
 
     actor_layers: tuple[int, ...] = _setting(Widths(), "the actor's hidden widths")
     critic_layers: tuple[int, ...] = _setting(Widths(), "the hidden widths of the critic, or its encoders")

@@ -16,7 +16,7 @@ from goalward.errors import GoalwardError, unknown_name
 
 class Kind(Protocol):
     @property
-    def metavar(self) -> str: ...
+    def metavar(self) -> str | None: ...
 
     def read(self, name: str, value: Any) -> Any:
         """The value in its canonical type, or an error that names the setting and what it takes."""
@@ -91,7 +91,7 @@ class Choice:
 
 
 class Flag:
-    metavar = "{true,false}"
+    metavar = None
 
     def read(self, name: str, value: object) -> bool:
         if (spelling := str(value).lower()) not in ("true", "false"):

@@ -9,6 +9,12 @@ def cost(steps: ArrayLike, gamma: float) -> np.ndarray:
     return (1 - np.power(gamma, steps)) / (1 - gamma)
 
 
+def steps_costing(total: np.ndarray, gamma: float) -> np.ndarray:
+    """The inverse of `cost`: 0 for no cost, and infinity from 1/(1 − γ) on."""
+    with np.errstate(divide="ignore"):
+        return np.abs(np.log(np.clip(1 - (1 - gamma) * total, 0, 1)) / np.log(gamma))
+
+
 def steps_left(distance: np.ndarray, tolerance: float, eta: float) -> np.ndarray:
     """k = (d − ε)₊/η: the fewest steps to the goal, if a step shrinks the distance by at most η."""
     return np.maximum(distance - tolerance, 0) / eta

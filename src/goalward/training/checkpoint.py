@@ -5,23 +5,13 @@ belong to it and holds the log, so whatever a crash leaves beside it can be put 
 """
 
 import dataclasses
-from dataclasses import dataclass, field
-from typing import Any
 
-from goalward.files import write_csv
-from goalward.runs.folder import Row, Run
+from goalward.runs.folder import Run
+from goalward.runs.progress import Progress, write_log
 from goalward.runs.replay_log import Chunk, ReplayLog
 from goalward.runs.tensors import reading_tensors, write_tensors
 from goalward.training.memory import Memory
 from goalward.training.student import Student
-
-
-@dataclass
-class Progress:
-    steps: int = 0
-    updates: int = 0
-    seconds: float = 0.0
-    rows: list[Row] = field(default_factory=list)
 
 
 class Checkpoints:
@@ -47,17 +37,3 @@ class Checkpoints:
             self._student.restore(arrays, facts, str(self._run.path))
             self._rng.bit_generator.state = facts["rng"]
             self._replay.restore([Chunk(*chunk) for chunk in facts["chunks"]])
-
-
-def saved_progress(run: Run) -> Progress:
-    """Where the last checkpoint stands, or the start if the run was stopped before its first."""
-    if not run.checkpoint_file.exists() and not run.metrics_file.exists():
-        return Progress()
-    with reading_tensors(run.checkpoint_file) as (_, facts):
-        fields: dict[str, Any] = facts["progress"]
-        return Progress(**fields)
-
-
-def write_log(run: Run, progress: Progress) -> None:
-    if progress.rows:
-        write_csv(run.metrics_file, progress.rows)

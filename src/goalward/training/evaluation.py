@@ -62,7 +62,7 @@ def successes(task: Task, episode: Steps) -> np.ndarray | None:
     return None
 
 
-def evaluate(rollout: Rollout, task: Task, act: Act, count: int, wanted: float | None = None) -> Score:
+def evaluate_policy(rollout: Rollout, task: Task, act: Act, count: int, wanted: float | None = None) -> Score:
     """Score `count` episodes, or fewer once so many have failed that the `wanted` rate is out of reach."""
     returns: list[float] = []
     flags: list[np.ndarray | None] = []

@@ -16,11 +16,11 @@ from goalward.envs.rollout import Rollout, uniform_actions
 from goalward.errors import GoalwardError
 from goalward.runs.folder import Row, Run
 from goalward.runs.policy_file import SavedPolicy, read_policy, write_policy
+from goalward.runs.progress import Progress, last_step, reached_target
 from goalward.seeds import Stream, derive_seeds
-from goalward.settings.resolve import STOP_AT_EPISODES
 from goalward.settings.schema import Settings
-from goalward.training.checkpoint import Checkpoints, Progress
-from goalward.training.evaluation import evaluate, evaluation_rollout
+from goalward.training.checkpoint import Checkpoints
+from goalward.training.evaluation import evaluate_policy, evaluation_rollout
 from goalward.training.exploration import exploring
 from goalward.training.memory import Memory
 from goalward.training.student import Student
@@ -31,18 +31,6 @@ class Hooks(NamedTuple):
     evaluated: Callable[[Row], bool]
     """Returns whether to stop."""
     interrupted: Callable[[], bool]
-
-
-def last_step(settings: Settings) -> int:
-    """All copies step together, so the budget is rounded down to a multiple of them."""
-    return settings.steps - settings.steps % settings.copies
-
-
-def reached_target(settings: Settings, row: Row) -> bool:
-    rate, least_return = settings.stop_at, settings.stop_at_return
-    if rate is not None and row["episodes"] >= STOP_AT_EPISODES and (row["success_rate"] or 0) >= rate:
-        return True
-    return least_return is not None and row["mean_return"] >= least_return
 
 
 def merit(row: Row) -> tuple[float, float]:
@@ -122,10 +110,10 @@ class Loop:
             return
         (learner, loss), self._pending = self._pending.result(), None
         self._loss = float(loss)
-        if not math.isfinite(self._loss + np.asarray(learner.online.actor.layers[-1].bias).sum()):
+        if not math.isfinite(self._loss):
             raise GoalwardError(
-                f"the loss diverged by step {self._progress.steps:,}; the last checkpoint and the best policy "
-                "are kept. Try lower learning rates, or smaller rewards"
+                f"the loss diverged by step {self._progress.steps:,}; the last checkpoint and the best "
+                "policy are kept. Try lower learning rates, or smaller rewards"
             )
         self._student.learner, self._scaling = learner, self._pending_scaling
         self._progress.updates += self._settings.updates
@@ -136,9 +124,9 @@ class Loop:
         settings, student, progress = self._settings, self._student, self._progress
         policy = student.policy(student.learner.average_actor, self._scaling)
         wanted = None if progress.steps == last_step(settings) else settings.stop_at
-        score = evaluate(tester, student.task, policy.act, settings.eval_episodes, wanted)
+        score = evaluate_policy(tester, student.task, policy.act, settings.eval_episodes, wanted)
         seconds = round(time.perf_counter() - self._started, 3)
-        row = {"steps": progress.steps, "updates": progress.updates, "seconds": seconds}
+        row: Row = {"steps": progress.steps, "updates": progress.updates, "seconds": seconds}
         row |= dataclasses.asdict(score) | {"critic_loss": self._loss}
         progress.rows.append(row)
         if self._best is None or merit(row) >= self._best:

@@ -7,11 +7,9 @@ import jax
 import numpy as np
 
 from goalward.agents.state import Batch
-from goalward.envs.interface import Geometry, Steps, Task
-from goalward.machine import require_memory
+from goalward.envs.interface import Geometry, Steps
 from goalward.replay.hindsight import Hindsight
-from goalward.replay.store import Store, bytes_a_step
-from goalward.settings.schema import Settings
+from goalward.replay.store import Store
 from goalward.training.student import Student
 
 _MOVED = 0.4  # of the tolerance
@@ -59,15 +57,4 @@ class Memory:
 def _moved(geometry: Geometry, first: np.ndarray, later: np.ndarray) -> bool:
     return bool(
         geometry.distance(later, np.broadcast_to(first, later.shape)).max() > _MOVED * geometry.tolerance
-    )
-
-
-def require_room(settings: Settings, task: Task) -> None:
-    step = bytes_a_step(task.layout)
-    require_memory(
-        min(settings.buffer_steps, settings.steps) * step, "the replay buffer", "lower buffer_steps"
-    )
-    # A block exists several times over: gathered, scaled, and being learned from.
-    require_memory(
-        5 * settings.updates * settings.batch_size * step, "a cycle's batches", "lower updates or batch_size"
     )

@@ -59,12 +59,16 @@ class Objective:
         least, most = self.reward_range
         least, most = self.reward_range = min(least, float(reward.min())), max(most, float(reward.max()))
         highest = 0.0 if self.capped else np.inf
-        if self.settings.shaping != "arccos":
-            return Lesson(reward, least / (1 - gamma), highest)
-        before = arccos_potential(steps.next_achieved, steps.goal, self.eta, gamma)
-        after = arccos_potential(achieved_next, steps.next_goal, self.eta, gamma)
+        before = self.action_potential(steps.next_achieved, steps.goal)
+        after = self.action_potential(achieved_next, steps.next_goal)
         shaped = reward + shaping_term(before, after, steps.terminated, gamma)
         return Lesson(shaped, lowest_value(before, gamma, least), highest)
+
+    def action_potential(self, achieved_after: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """The paper's φ(s, a, g), which enters through the reward."""
+        if self.settings.shaping != "arccos":
+            return np.zeros(len(goal))
+        return arccos_potential(achieved_after, goal, self.eta, self.settings.gamma)
 
     def potential(self, observation: Observation) -> np.ndarray:
         """φ(s, g), which the critic adds to its output. That equals adding Eq. 6 to the reward."""

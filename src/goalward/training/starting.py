@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,24 +10,22 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from goalward.envs.interface import Task
-from goalward.envs.opening import open_task
-from goalward.envs.sources import EnvSource, env_name
+from goalward.envs.sources import EnvSource
 from goalward.errors import GoalwardError, import_extra
 from goalward.runs.curve import draw_curve
 from goalward.runs.folder import Row, Run, existing_run, fresh_run
+from goalward.runs.progress import Progress, finished, reached_target, saved_progress, write_log
 from goalward.runs.tensors import reading_tensors
 from goalward.settings.custom import Custom
-from goalward.settings.file import read_settings, write_settings
-from goalward.settings.resolve import read_values, resolve
+from goalward.settings.file import write_settings
+from goalward.settings.resolve import read_values
 from goalward.settings.schema import Settings
-from goalward.training.checkpoint import Progress, saved_progress, write_log
-from goalward.training.loop import Hooks, Loop, last_step, reached_target
-from goalward.training.memory import require_room
-from goalward.training.process import Interrupted, cache_compilations, deferred_signals
-from goalward.training.reopening import reopen_task, require_same_parts, trusted_source
+from goalward.training.loop import Hooks, Loop
+from goalward.training.planning import StrPath, plan, require_room
+from goalward.training.process import Interrupted, deferred_signals
+from goalward.training.reopening import reopen_task, require_same_parts
 from goalward.training.student import Student
 
-StrPath = str | os.PathLike[str]
 Callback = Callable[[Row], object]
 ProgressHook = Callable[[Settings, Progress], None]
 
@@ -46,7 +43,7 @@ def train(
     """Train a policy, and return its run.
 
     Args:
-        env: A task name, a Gymnasium id, "path/to/file.py:function", or a function that makes the environment.
+        env: A task name, a Gymnasium id, "path/to/file.py:function", or a function that makes one.
         out: The run's folder, which must not hold a run. By default, a fresh one under `runs/`.
         config: A TOML file of settings, which keywords override.
         start_from: A run whose latest networks and input statistics this one starts with.
@@ -56,7 +53,7 @@ def train(
             `distance` or `potential`.
     """
     started = time.perf_counter()
-    custom = _take_parts(settings)
+    custom = Custom.taken_from(settings)
     if out is not None:
         Run(Path(out)).require_empty()
     resolved, task = plan(env, config, settings, custom)
@@ -94,14 +91,14 @@ def resume(
         **parts: The `head`, `critic`, `distance` or `potential` that the run was given.
     """
     started = time.perf_counter()
-    custom, run = _take_parts(parts), existing_run(run)
+    custom, run = Custom.taken_from(parts), existing_run(run)
     if parts:
         raise GoalwardError(f"a resumed run keeps its settings, so {next(iter(parts))} cannot be given")
     with run.locked():
         settings, progress = run.settings, saved_progress(run)
         if steps is not None:
             settings = _with_total(settings, progress, read_values({"steps": steps})["steps"])
-        if _finished(settings, progress):
+        if finished(settings, progress):
             _publish(run, settings, progress)  # in case it was killed between its last checkpoint and its log
             return run
         require_same_parts(run, custom)
@@ -111,41 +108,11 @@ def resume(
     return run
 
 
-def plan(
-    env: EnvSource | None, config: StrPath | None, keywords: dict[str, Any], custom: Custom
-) -> tuple[Settings, Task]:
-    """Check the settings and the environment, and resolve the one for the other. Nothing is written."""
-    given = (read_settings(Path(config)) if config is not None else {}) | read_values(keywords)
-    if env is None:
-        if config is None or "env" not in given:
-            raise GoalwardError("name a task or an environment; `goalward list` shows the tasks")
-        env = trusted_source(given["env"], None, Path(config))
-    if missing := set(given.get("custom", ())) - set(custom.names):
-        raise GoalwardError(f"{config} is of a run with its own {missing.pop()}; pass that to goalward.train")
-    task = open_task(env, given, custom.distance)
-    traits = task.traits._replace(has_distance=True) if custom.potential else task.traits
-    if custom.potential or custom.distance:
-        given.setdefault("shaping", "distance")
-    return resolve(given | {"env": env_name(env), "custom": custom.names}, traits), task
-
-
-def _take_parts(keywords: dict[str, Any]) -> Custom:
-    """Move the keywords that are code out of the settings. `critic` may be either."""
-    return Custom(**{name: keywords.pop(name) for name in Custom._fields if callable(keywords.get(name))})
-
-
 def _student(settings: Settings, task: Task, custom: Custom) -> Student:
     require_room(settings, task)
     if settings.tensorboard:
         import_extra("tensorboardX", "tensorboard")
-    cache_compilations()
     return Student(settings, task, custom)
-
-
-def _finished(settings: Settings, progress: Progress) -> bool:
-    return progress.steps >= last_step(settings) or any(
-        reached_target(settings, r) for r in progress.rows[-1:]
-    )
 
 
 def _with_total(settings: Settings, progress: Progress, steps: int) -> Settings:
@@ -175,7 +142,7 @@ def _run_loop(
         hooks = Hooks(on_progress or (lambda *_: None), evaluated, lambda: bool(signals))
         Loop(run, student, progress, hooks, started).run()
     _publish(run, settings, progress)
-    if signals and not _finished(settings, progress):
+    if signals and not finished(settings, progress):
         raise Interrupted(run.path, signals[0])
 
 

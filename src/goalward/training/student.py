@@ -19,6 +19,7 @@ from goalward.seeds import Stream, derive_seeds
 from goalward.settings.custom import Custom
 from goalward.settings.schema import Settings
 from goalward.training.objective import Objective
+from goalward.training.process import cache_compilations
 
 
 class Student:
@@ -33,6 +34,7 @@ class Student:
         # Only a user's task can pay more than its goal does.
         build = functools.partial(new_learner, settings, sizes, custom, task.traits.family == "goals")
         key = np.array(derive_seeds(settings.seed, Stream.NETWORKS, 2), np.uint32)
+        cache_compilations()
         self.learner: Learner = eqx.filter_jit(build)(key)
 
     @property

@@ -1,0 +1,5 @@
+import sys
+
+from goalward.cli.main import main
+
+sys.exit(main())

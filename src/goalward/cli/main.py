@@ -1,0 +1,65 @@
+"""The `goalward` command. It imports only the subcommand that was asked for, so that help is instant."""
+
+import importlib
+import sys
+from collections.abc import Callable, Sequence
+
+from goalward.errors import GoalwardError, unknown_name
+
+# The module of each command is its name; that module's `run` takes the flags.
+COMMANDS = {
+    "train": "train a policy on a task or your own environment",
+    "resume": "continue a stopped run",
+    "eval": "score a run's best policy, or film it",
+    "export": "write a run's policy as ONNX",
+    "check": "say whether an environment can be trained on",
+    "audit": "check the theory's conditions on a trained run",
+    "study": "run one of the papers' analyses",
+    "sweep": "train a grid of runs",
+    "report": "compare the runs under a folder",
+    "list": "show the tasks, presets, critics and studies",
+}
+_HELP = """\
+usage: goalward COMMAND ...
+
+Train goal-reaching robot policies in minutes on a laptop.
+
+{commands}
+
+Try `goalward train FetchPush --stop-at 0.9`, or `goalward COMMAND --help`."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    try:
+        if name in ("-h", "--help"):
+            print(_HELP.format(commands="\n".join(f"  {name:8}{text}" for name, text in COMMANDS.items())))
+            return 0
+        if name == "--version":
+            print(importlib.import_module("importlib.metadata").version("goalward"))
+            return 0
+        if name not in COMMANDS:
+            raise unknown_name("command", name, COMMANDS)
+        module = importlib.import_module(f"goalward.cli.{name}")
+        if name == "study":
+            return module.run(arguments)
+        status = call_with_flags(module.run, name, arguments)
+        return status if isinstance(status, int) else 0
+    except GoalwardError as error:
+        return _fail(str(error), 2)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+
+
+def call_with_flags(function: Callable[..., object], command: str, arguments: Sequence[str]) -> object:
+    """Parse a function's parameters as flags, with its docstring as their help, and call it."""
+    import tyro
+
+    return tyro.cli(function, prog=f"goalward {command}", args=arguments, config=(tyro.conf.DisallowNone,))
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"goalward: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status
