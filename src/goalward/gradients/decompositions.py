@@ -64,6 +64,13 @@ def rayleigh(key: Array, shape: tuple[int, ...]) -> Array:
     return jnp.sqrt(2 * random.exponential(key, shape))
 
 
+def chi3_step(dist: dists.Normal, x: Array, key: Array) -> Array:
+    """σR, with R = √(z² + W²) ~ χ₃ built on the draw's own standard z."""
+    z = (x - dist.loc) / dist.scale
+    # Not `hypot`: XLA repeats its many cheap steps for every altered copy of the draw, but not a square root.
+    return dist.scale * jnp.sqrt(z**2 + 2 * random.exponential(key, x.shape))
+
+
 @register(dists.Normal, "loc")
 def _normal_loc(dist: dists.Normal, x: Array, key: Array) -> Triple:
     step = dist.scale * rayleigh(key, x.shape)
@@ -73,9 +80,8 @@ def _normal_loc(dist: dists.Normal, x: Array, key: Array) -> Triple:
 @register(dists.Normal, "scale")
 def _normal_scale(dist: dists.Normal, x: Array, key: Array) -> Triple:
     """A double-sided Maxwell M = ±√χ²₃ against M·U, which is Normal."""
-    normal_key, rayleigh_key, uniform_key = random.split(key, 3)
-    z = random.normal(normal_key, x.shape)
-    step = dist.scale * jnp.copysign(jnp.hypot(z, rayleigh(rayleigh_key, x.shape)), z)
+    rayleigh_key, uniform_key = random.split(key)
+    step = jnp.copysign(chi3_step(dist, x, rayleigh_key), x - dist.loc)
     return Triple(1 / dist.scale, dist.loc + step, dist.loc + step * random.uniform(uniform_key, x.shape))
 
 

@@ -15,8 +15,8 @@ from goalward.errors import GoalwardError
 from goalward.gradients.decompositions import (
     DECOMPOSITIONS,
     NEEDS_COUPLING,
+    chi3_step,
     probability_slope,
-    rayleigh,
 )
 
 Gradients = dict[str, Array]
@@ -75,11 +75,11 @@ def _paired(dist: Any, name: str, x: Array, key: Array, coupled: bool) -> Stenci
 
 
 def _compact_normal(dist: dists.Normal, x: Array, key: Array) -> Stencil:
-    """Two points μ ± σR serve both parameters, with R = √(z² + W²) ~ χ₃ built on the draw's own z.
+    """Two points μ ± σR serve both parameters, with R ~ χ₃.
 
     ∂μ = (f₊ − f₋)/(2σR) and ∂σ = ((f₊ + f₋)/2 − f(x))/σ.
     """
-    step = jnp.hypot(x - dist.loc, dist.scale * rayleigh(key, x.shape))
+    step = chi3_step(dist, x, key)
 
     def gradients(rise: Array) -> Gradients:
         above, below = rise[..., 0], rise[..., 1]
