@@ -1,6 +1,7 @@
 """The `goalward` command. It imports only the subcommand that was asked for, so that help is instant."""
 
 import importlib
+import inspect
 import sys
 from collections.abc import Callable, Sequence
 
@@ -57,7 +58,20 @@ def call_with_flags(function: Callable[..., object], command: str, arguments: Se
     """Parse a function's parameters as flags, with its docstring as their help, and call it."""
     import tyro
 
+    _require_known_flags(function, arguments)
     return tyro.cli(function, prog=f"goalward {command}", args=arguments, config=(tyro.conf.DisallowNone,))
+
+
+def _require_known_flags(function: Callable[..., object], arguments: Sequence[str]) -> None:
+    """One line that names the nearest flag, where tyro would draw a box."""
+    from goalward.settings.schema import FIELDS
+
+    names = ["help", *inspect.signature(function).parameters]
+    flags = [f"--{name}".replace("_", "-") for name in (*names, *(FIELDS if "settings" in names else ()))]
+    for argument in arguments:
+        flag = argument.partition("=")[0].replace("_", "-")
+        if flag.startswith("--") and flag != "--" and flag.replace("--no-", "--") not in flags:
+            raise unknown_name("flag", flag, flags)
 
 
 def _fail(message: str, status: int) -> int:

@@ -1,7 +1,6 @@
 """Copies of a Gymnasium environment, stepped in this process."""
 
 import copy
-import inspect
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -33,9 +32,12 @@ class _Copy:
         # Some environments reseed themselves from entropy when they are given no seed.
         seed = int(self._seeds.integers(2**31))
         with blamed_on(f"the environment's reset after its step {self._steps}"):
-            if not {"seed", "kwargs"} & inspect.signature(self.env.unwrapped.reset).parameters.keys():
-                raise GoalwardError(f"the environment {OLD_API}")
-            result = self.env.reset(seed=seed)
+            try:
+                result = self.env.reset(seed=seed)
+            except TypeError as error:
+                if "unexpected keyword argument 'seed'" not in str(error):
+                    raise
+                result = None
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             raise GoalwardError(f"the environment {OLD_API}")
         return self._observe(result[0])

@@ -51,6 +51,10 @@ def _user_task(name: str, make: Callable[[], gym.Env], distance: Distance | None
         probe.walk_to_an_ending()
     walk = probe.walk(_SHORT_WALK if layout.goal else 1)
     rules = _goal_rules(env, layout, walk) if layout.goal else None
+    if (
+        rules and rules.levels.sparse and len(walk.reward) < WALK
+    ):  # successes and a distance take longer to see
+        rules = _goal_rules(env, layout, walk := probe.walk(WALK))
     traits = Traits(
         family=_family(name, layout),
         episode_steps=time_limit or _longest_episode(walk),
