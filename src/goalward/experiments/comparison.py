@@ -44,7 +44,7 @@ class Cell:
 
     @property
     def lengths(self) -> set[int]:
-        return {result.rows[-1]["steps"] for result in self.finished}
+        return {result.steps for result in self.finished}
 
     def time_to_threshold(self, clock: str) -> np.ndarray:
         """The steps or seconds at each finished run's first evaluation there, or infinity if it had none."""
@@ -127,7 +127,13 @@ class Comparison:
                         else statistics.probability_of_improvement(ours, theirs)
                     )
                     rows.append(
-                        Overall(group, score, len(tasks), statistics.interquartile_mean(ours), chance)
+                        Overall(
+                            group,
+                            score,
+                            len(tasks),
+                            statistics.interquartile_mean(ours).within_unit(),
+                            chance,
+                        )
                     )
         return rows
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from goalward.errors import GoalwardError, unknown_name
-from goalward.experiments.naming import TASK_SETTINGS, spelled
+from goalward.experiments.naming import TASK_SETTINGS, identity, spelled
 from goalward.experiments.results import Result
 from goalward.settings.schema import FIELDS
 
@@ -45,9 +45,7 @@ def gathered(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, l
 def without_repeats(results: Sequence[Result]) -> tuple[list[Result], list[str]]:
     """The same settings and seed give the same run, so a second is no new evidence. The longest is kept."""
     kept, left_out = [], []
-    for same in gathered(
-        results, lambda r: (r.task, *(r.settings[name] for name in ("seed", *METHOD_SETTINGS)))
-    ).values():
+    for same in gathered(results, lambda result: identity(result.settings)).values():
         longest, *others = sorted(same, key=lambda result: -len(result.rows))
         kept.append(longest)
         left_out += [f"{other.name} has the settings and the seed of {longest.name}" for other in others]

@@ -186,8 +186,8 @@ def _across_tasks(body: Element, comparison: Comparison, overall: Sequence[Recor
     text = (
         f"Over {', '.join(tasks)}. The interquartile mean is of the middle half of a group's runs. The "
         "probability of improvement is the chance that a run beats one of the baseline on the same task. "
-        "Intervals come from resampling the seeds within each task, "
-        f"and need {LEAST_TASKS} tasks of {LEAST_SEEDS} seeds. "
+        "The mean's interval comes from resampling the seeds within each task, "
+        f"and needs {LEAST_TASKS} tasks of {LEAST_SEEDS} seeds. "
         "A group that lacks some tasks cannot be ranked against the others by its mean, and is not drawn."
     )
     if any(comparison.measures[task] == "mean_return" for task in tasks):

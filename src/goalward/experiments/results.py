@@ -13,9 +13,9 @@ import numpy as np
 from goalward.errors import GoalwardError
 from goalward.experiments.naming import task_name
 from goalward.runs.folder import Row, Run
+from goalward.runs.progress import Progress, finished
 from goalward.settings.file import read_settings
-from goalward.settings.resolve import STOP_AT_EPISODES
-from goalward.settings.schema import FIELDS
+from goalward.settings.schema import FIELDS, Settings
 
 MOST_RUNS = 20_000
 _DEFAULTS = {name: None if f.default is dataclasses.MISSING else f.default for name, f in FIELDS.items()}
@@ -32,38 +32,34 @@ class Result:
     def task(self) -> str:
         return task_name(self.settings)
 
+    @property
+    def steps(self) -> int:
+        return self.rows[-1]["steps"] if self.rows else 0
+
     @functools.cached_property
     def finished(self) -> bool:
-        return log_is_complete(self.settings, self.rows)
+        return finished(Settings(**self.settings), Progress(self.steps, rows=self.rows))
 
     def column(self, name: str) -> np.ndarray:
         """An empty cell is NaN."""
         return np.array([row.get(name) for row in self.rows], dtype=float)
 
 
-def log_is_complete(settings: Mapping[str, Any], rows: list[Row]) -> bool:
-    """Whether a run's last evaluation is at the end of its budget, or met its reason to stop."""
-    if not rows:
-        return False
-    last, rate, least_return = rows[-1], settings["stop_at"], settings["stop_at_return"]
-    counts = rate is not None and (last.get("episodes") or STOP_AT_EPISODES) >= STOP_AT_EPISODES
-    return (
-        last["steps"] + (settings["copies"] or 1) > settings["steps"]
-        or (counts and (last.get("success_rate") or 0) >= rate)
-        or (least_return is not None and last["mean_return"] >= least_return)
-    )
-
-
 def read_result(run: Run, name: str) -> Result:
     # A run from before a setting existed had that setting's default.
-    settings = _DEFAULTS | read_settings(run.config_file)
+    settings = _DEFAULTS | {"copies": 1} | read_settings(run.config_file)
     if missing := [setting for setting in ("env", "steps") if settings[setting] is None]:
         raise GoalwardError(f"{run.config_file} lacks {missing[0]}")
     try:
         result = Result(name, settings, run.metrics)
     except OSError as error:
         raise GoalwardError(f"cannot read {run.metrics_file}: {error.strerror}") from None
-    for column in ("steps", "seconds", "mean_return"):
+    for column in (
+        "steps",
+        "seconds",
+        "mean_return",
+        *(("episodes", "success_rate") if settings["stop_at"] else ()),
+    ):
         if not np.isfinite(result.column(column)).all():
             raise GoalwardError(f"{run.metrics_file} is damaged: a row has no number for {column}")
     if (np.diff(result.column("steps"), prepend=-1) <= 0).any():
@@ -75,7 +71,7 @@ def read_results(folder: Path) -> tuple[list[Result], list[str]]:
     """Every run at any depth, and why each of the others was left out."""
     if not folder.is_dir():
         raise GoalwardError(f"there is no folder {folder}")
-    runs = list(_runs_under(folder))
+    runs = list(runs_under(folder))
     if len(runs) > MOST_RUNS:
         raise GoalwardError(f"{folder} holds {len(runs):,} runs, and a report takes at most {MOST_RUNS:,}")
     results, left_out = [], []
@@ -93,7 +89,7 @@ def read_results(folder: Path) -> tuple[list[Result], list[str]]:
     return results, left_out
 
 
-def _runs_under(folder: Path) -> Iterator[Run]:
+def runs_under(folder: Path) -> Iterator[Run]:
     seen = set()
     for parent, children, _ in os.walk(folder, followlinks=True):
         # Links let a user gather runs without copying them, and may also form a loop.

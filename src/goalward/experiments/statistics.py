@@ -1,7 +1,7 @@
 """Estimates over seeds, with 95% intervals. Pure: arrays of one score a run come in, numbers go out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,12 @@ class Estimate(NamedTuple):
     value: float
     low: float | None = None
     high: float | None = None
+
+    def within_unit(self) -> "Estimate":
+        """For a quantity that lies between 0 and 1, whatever a symmetric interval says."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(self.low, 0.0), min(self.high, 1.0))
 
 
 def mean_margin(scores: np.ndarray) -> np.ndarray:
@@ -59,48 +65,42 @@ def verdict(gap: Estimate) -> str:
 
 
 def interquartile_mean(by_task: Sequence[np.ndarray]) -> Estimate:
-    """The mean of the middle half of all runs (Agarwal et al., 2021)."""
+    """The mean of the middle half of all runs, with a bootstrap that resamples seeds within each task.
+
+    The measure and the bootstrap are those of Agarwal et al. (2021). Their percentile interval is too narrow
+    with a handful of seeds, so this is Student's interval around the bootstrap's standard error.
+    """
 
     def statistic(*samples: np.ndarray, axis: int) -> np.ndarray:
         return stats.trim_mean(np.concatenate(samples, axis), 0.25, axis)
 
-    return _stratified(by_task, statistic, len(by_task))
+    value, seeds = float(statistic(*by_task, axis=-1)), min(map(len, by_task))
+    if len(by_task) < LEAST_TASKS or seeds < LEAST_SEEDS:
+        return Estimate(value)
+    error = stats.bootstrap(
+        by_task,
+        statistic,
+        n_resamples=_RESAMPLES,
+        axis=-1,
+        method="percentile",  # unused, and spares the default's jackknife
+        random_state=np.random.default_rng(0),  # the same runs give the same report
+    ).standard_error
+    freedom = (seeds - 1) * len(by_task) / 2  # only about half of the runs move it
+    # Resampling n seeds finds (n − 1) / n of their variance.
+    margin = float(stats.t.ppf(_UPPER, freedom) * error * math.sqrt(seeds / (seeds - 1)))
+    return Estimate(value, value - margin, value + margin)
 
 
 def probability_of_improvement(by_task: Sequence[np.ndarray], baseline: Sequence[np.ndarray]) -> Estimate:
-    """The chance that a run beats one of the baseline on a task drawn at random. A tie counts half."""
+    """The chance that a run beats one of the baseline on a task drawn at random. A tie counts half.
 
-    def wins(ours: np.ndarray, theirs: np.ndarray, axis: int) -> np.ndarray:
-        n, m = ours.shape[axis], theirs.shape[axis]
-        ranks = stats.rankdata(np.concatenate([ours, theirs], axis), axis=axis)
-        return (ranks.take(range(n), axis).sum(axis) - n * (n + 1) / 2) / (n * m)  # Mann and Whitney's U
-
-    def statistic(*samples: np.ndarray, axis: int) -> np.ndarray:
-        pairs = zip(samples[: len(by_task)], samples[len(by_task) :], strict=True)
-        return np.mean([wins(ours, theirs, axis) for ours, theirs in pairs], axis=0)
-
-    return _stratified([*by_task, *baseline], statistic, len(by_task))
-
-
-def _stratified(samples: Sequence[np.ndarray], statistic: Callable[..., np.ndarray], tasks: int) -> Estimate:
-    """A bootstrap that resamples the seeds within each sample.
-
-    With a handful of seeds the plain percentile interval is too narrow. So it is read further out in the
-    tails, as Student's interval would be (the expanded percentile interval of Hesterberg, 2015).
+    A bootstrap would claim certainty whenever a few runs all win. Instead: a task's share of wins averages
+    over every way to pair its runs off, so it varies no more than that of min(n, m) independent pairs. The
+    interval is Wilson's for so many trials.
     """
-    value, seeds = float(statistic(*samples, axis=-1)), min(map(len, samples))
-    if tasks < LEAST_TASKS or seeds < LEAST_SEEDS:
-        return Estimate(value)
-    freedom = (seeds - 1) * tasks / 2  # only about half of the tasks move either statistic
-    reach = math.sqrt(seeds / (seeds - 1)) * stats.t.ppf(_UPPER, freedom)
-    low, high = stats.bootstrap(
-        samples,
-        statistic,
-        n_resamples=_RESAMPLES,
-        vectorized=True,
-        axis=-1,
-        confidence_level=2 * stats.norm.cdf(reach) - 1,
-        method="percentile",
-        random_state=np.random.default_rng(0),  # the same runs give the same report
-    ).confidence_interval
-    return Estimate(value, float(low), float(high))
+    pairs = list(zip(by_task, baseline, strict=True))
+    value = float(np.mean([(np.sign(ours[:, None] - theirs).mean() + 1) / 2 for ours, theirs in pairs]))
+    trials = len(pairs) * min(map(len, (*by_task, *baseline)))
+    pull = stats.norm.ppf(_UPPER) ** 2 / trials
+    centre, margin = value + pull / 2, math.sqrt(pull * value * (1 - value) + pull**2 / 4)
+    return Estimate(value, float((centre - margin) / (1 + pull)), float((centre + margin) / (1 + pull)))

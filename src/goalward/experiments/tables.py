@@ -49,8 +49,8 @@ def _own_columns(cell: Cell) -> Record:
     }
     for name, scores in cell.scores.items():
         estimate = statistics.mean(scores) if len(scores) else None
-        if estimate and estimate.low is not None and cell.measure == "success_rate":
-            estimate = Estimate(*np.clip(np.array(estimate), 0, 1).tolist())
+        if estimate and cell.measure == "success_rate":
+            estimate = estimate.within_unit()
         row |= _columns(name, estimate) | {
             f"{name}_sd": float(scores.std(ddof=1)) if len(scores) > 1 else None
         }

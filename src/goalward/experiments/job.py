@@ -1,0 +1,120 @@
+"""What a worker does, on this machine or another. It imports JAX late, once the worker has been set up."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import psutil
+
+from goalward.errors import GoalwardError
+from goalward.experiments.board import Board
+from goalward.experiments.naming import identity
+from goalward.runs.folder import Run
+from goalward.runs.progress import Progress
+from goalward.settings.schema import Settings
+
+_SECONDS_BETWEEN_POSTS = 0.5
+_SECONDS_FOR_A_LOCK = 60
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    run: Run
+    settings: Settings
+    env: str | Callable[..., Any]
+    board: Board
+
+
+class Ending(NamedTuple):
+    steps: int = 0
+    error: str | None = None
+    interrupted: bool = False
+    """It was stopped from outside, and can go on."""
+
+
+def perform(job: Job) -> Ending:
+    """Train or resume. Doing so twice is harmless, so a lost worker's job can simply be given to another."""
+    if not job.board.post(job.number, 0):
+        return Ending(error=f"its worker cannot write in {job.board.path.parent}")
+    # JAX would otherwise take most of a GPU's memory for the first run to start.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    error_file = job.run.path / "error.txt"
+    try:
+        _train_or_resume(job)
+        error_file.unlink(missing_ok=True)
+        return Ending(job.run.metrics[-1]["steps"])
+    except KeyboardInterrupt:
+        return Ending(interrupted=True)
+    except (Exception, SystemExit) as error:
+        with contextlib.suppress(OSError):
+            job.run.path.mkdir(exist_ok=True)
+            error_file.write_text(traceback.format_exc(), encoding="utf-8")
+        return Ending(
+            error=str(error) if isinstance(error, GoalwardError) else f"{type(error).__name__}: {error}"
+        )
+
+
+def _train_or_resume(job: Job) -> None:
+    from goalward.training.starting import resume, train
+
+    if not job.run.config_file.exists():
+        keywords: dict[str, Any] = vars(job.settings) | {"env": job.env}
+        train(out=job.run, on_progress=_reporter(job), **keywords)
+        return
+    if identity(vars(job.run.settings)) != identity(vars(job.settings)):
+        raise GoalwardError("a run with other settings has appeared in its folder")
+    _wait_until_free(job)
+    resume(job.run, env=job.env, on_progress=_reporter(job))
+
+
+def _wait_until_free(job: Job) -> None:
+    """The worker that had this run before may still be saving it."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
+    while time.monotonic() < deadline and job.board.is_open:
+        with contextlib.suppress(GoalwardError), job.run.locked():
+            return
+        time.sleep(0.5)
+
+
+def _reporter(job: Job) -> Callable[[Settings, Progress], None]:
+    posted, closed = 0.0, False
+
+    def on_progress(settings: Settings, progress: Progress) -> None:
+        nonlocal posted, closed
+        # One cycle late: Ctrl-C reaches the workers too, and a second signal would stop them without saving.
+        if closed and threading.current_thread() is threading.main_thread():
+            signal.raise_signal(signal.SIGTERM)
+        elif closed:
+            raise KeyboardInterrupt  # only the main thread has signals; the last checkpoint stands
+        elif time.monotonic() - posted > _SECONDS_BETWEEN_POSTS:
+            posted, closed = (
+                time.monotonic(),
+                not (job.board.post(job.number, progress.steps) or job.board.is_open),
+            )
+
+    return on_progress
+
+
+def own_cores() -> tuple[int, ...]:
+    """Empty where the system cannot pin a process, as on macOS."""
+    return tuple(sorted(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else ()
+
+
+def shared_out(cores: Sequence[int], workers: int) -> list[Sequence[int]]:
+    """A block of cores for each worker. Blocks overlap only where there are more workers than cores."""
+    edges = [i * len(cores) // workers for i in range(workers + 1)]
+    return [cores[edges[i] : max(edges[i + 1], edges[i] + 1)] for i in range(workers)]
+
+
+def pin(cores: Sequence[int]) -> None:
+    """Keep this process on those cores. JAX and the simulators size their thread pools by them."""
+    for thread in psutil.Process().threads() if cores else ():
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, cores)
