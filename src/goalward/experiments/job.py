@@ -1,6 +1,7 @@
 """What a worker does, on this machine or another. It imports JAX late, once the worker has been set up."""
 
 import contextlib
+import itertools
 import os
 import signal
 import threading
@@ -21,6 +22,8 @@ from goalward.settings.schema import Settings
 
 _SECONDS_BETWEEN_POSTS = 0.5
 _SECONDS_FOR_A_LOCK = 60
+_JOBS_A_CLEARING = 8
+_jobs_begun = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,12 @@ def perform(job: Job) -> Ending:
 
 
 def _train_or_resume(job: Job) -> None:
+    import jax
+
     from goalward.training.starting import resume, train
 
+    if next(_jobs_begun) % _JOBS_A_CLEARING == 0:
+        jax.clear_caches()  # each run leaves some 60 MB there, and a worker may do thousands
     if not job.run.config_file.exists():
         keywords: dict[str, Any] = vars(job.settings) | {"env": job.env}
         train(out=job.run, on_progress=_reporter(job), **keywords)

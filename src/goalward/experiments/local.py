@@ -19,6 +19,8 @@ from goalward.machine import usable_cores
 Submit = Callable[[Job], Future[Ending]]
 ATTEMPTS = 3
 _BYTES_A_WORKER = 1.5e9  # JAX, the simulators and a full replay buffer of a Hand task
+# loky restarts a worker that has grown by 300 MB, which a few runs do, and each restart imports JAX again.
+_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
 _working = threading.Lock()
 
 
@@ -65,7 +67,7 @@ class _Worker:
             if not job.board.is_open:
                 return Ending(interrupted=True)
             self._pool = self._pool or loky.ProcessPoolExecutor(
-                1, initializer=_set_up, initargs=self._arguments
+                1, initializer=_set_up, initargs=self._arguments, env=_ENVIRONMENT
             )
             try:
                 if not (ending := self._pool.submit(_perform, job).result()).interrupted:
