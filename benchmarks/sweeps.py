@@ -91,30 +91,22 @@ def workers(folder: Path, repeats: int, steps: int) -> Iterator[Row]:
     yield "The three ways give the same curves", "yes", "yes" if logs[0] == logs[1] == logs[2] else "no"
 
 
+def ten_tasks(rates: int, seeds: int) -> dict[str, Any]:
+    """A grid of 20 × rates × seeds runs."""
+    axes = {"actor_lr": [(rate + 1) / 10_000 for rate in range(rates)], "seed": list(range(seeds))}
+    return {"grid": {"env": list(TASKS)[:10], "shaping": ["none", "distance"], **axes}}
+
+
 def grid(folder: Path, repeats: int) -> Iterator[Row]:
-    rates = [rate / 10_000 for rate in range(1, 51)]
-    axes = {
-        "env": list(TASKS)[:10],
-        "shaping": ["none", "distance"],
-        "actor_lr": rates,
-        "seed": list(range(10)),
-    }
-    file = sweep_file(folder, {"grid": axes})
+    file = sweep_file(folder, ten_tasks(rates=50, seeds=10))
     times = [seconds("sweep", file, "--dry-run") for _ in range(repeats)]
     yield "Validating a 10,000-run grid", "≤ 5 s", spread(times, "{:.1f} s")
 
 
 def report(folder: Path, repeats: int) -> Iterator[Row]:
     """Ten tasks, twenty groups and five seeds, with made-up curves of 50 evaluations."""
-    rates = [rate / 10_000 for rate in range(1, 11)]
-    axes = {
-        "env": list(TASKS)[:10],
-        "shaping": ["none", "distance"],
-        "actor_lr": rates,
-        "seed": list(range(5)),
-    }
     rng, shares = np.random.default_rng(0), np.arange(1, 51) / 50
-    for entry in goalward.sweep({"grid": axes}, out=folder, dry_run=True).entries:
+    for entry in goalward.sweep(ten_tasks(rates=10, seeds=5), out=folder, dry_run=True).entries:
         entry.run.path.mkdir()
         write_settings(entry.run.config_file, entry.point.settings)
         curve = rng.binomial(100, 1 / (1 + np.exp(-10 * (shares - rng.uniform(0.2, 0.8))))) / 100
@@ -132,7 +124,7 @@ def report(folder: Path, repeats: int) -> Iterator[Row]:
 
 
 def main(
-    parts: tuple[Part, ...] = ("workers", "grid", "report"), repeats: int = 3, steps: int = 5000
+    parts: tuple[Part, ...] = ("workers", "grid", "report"), repeats: int = 3, steps: int = 1000
 ) -> None:
     """Time sweeps and reports.
 

@@ -14,7 +14,7 @@ from goalward.experiments.grouping import Group, gathered, grouped, named_group
 from goalward.experiments.results import Result
 from goalward.experiments.statistics import Estimate
 
-MOST_TASKS, MOST_GROUPS = 60, 1000
+MOST_TASKS, MOST_GROUPS = 50, 1000
 SCORES = {"final": "final score", "area": "area under the curve"}
 
 

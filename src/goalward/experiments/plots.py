@@ -136,7 +136,7 @@ def _draw_estimates(panel: Any, estimates: dict[Group, Estimate | None], styles:
 def _rows_figure(row_counts: Sequence[int]) -> tuple[Figure, Any]:
     """Two panels side by side for each count, tall enough for that many labels."""
     figure, axes = new_figure(len(row_counts), 2, height_ratios=row_counts)
-    figure.set_size_inches(10, sum(0.9 + 0.32 * count for count in row_counts))
+    figure.set_size_inches(10, sum(1.1 + 0.32 * count for count in row_counts))
     return figure, axes
 
 
@@ -168,8 +168,10 @@ def differences(comparison: Comparison, styles: Styles) -> Figure | None:
         for panel, (score, words) in zip(panels, SCORES.items(), strict=True):
             _draw_estimates(panel, {cell.group: comparison.difference(cell, score) for cell in cells}, styles)
             panel.axvline(0, color="grey", linewidth=1)
-            panel.set_title(f"{_wrapped(task, 40)}: {words}", fontsize=10, parse_math=False)
+            panel.set_title(_wrapped(task, 40), fontsize=10, parse_math=False)
+            panel.set_xlabel(f"difference in {words}")
+            panel.locator_params("x", nbins=5)
     figure.supxlabel(
-        f"difference from {_wrapped(comparison.baseline.label, 90)}", fontsize=10, parse_math=False
+        f"The baseline is {_wrapped(comparison.baseline.label, 90)}", fontsize=10, parse_math=False
     )
     return figure
