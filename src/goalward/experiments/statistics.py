@@ -67,7 +67,7 @@ def verdict(gap: Estimate) -> str:
 def interquartile_mean(by_task: Sequence[np.ndarray]) -> Estimate:
     """The mean of the middle half of all runs, with a bootstrap that resamples seeds within each task.
 
-    The measure and the bootstrap are those of Agarwal et al. (2021). Their percentile interval is too narrow
+    The measure and the bootstrap are those of Agarwal et al. (2021). A percentile interval is too narrow
     with a handful of seeds, so this is Student's interval around the bootstrap's standard error.
     """
 
