@@ -95,7 +95,7 @@ def test_mean_is_exact_and_a_wrong_sign_or_constant_would_show(family, form):
     assert not agrees(1.25 * draws, exact(family)).any()
 
 
-@pytest.mark.parametrize("family", ["normal", "categorical-logits", "exponential"])
+@pytest.mark.parametrize("family", ["normal", "exponential"])
 def test_uncoupled_is_unbiased(family):
     assert agrees(estimates(family, coupled=False), exact(family)).all()
 

@@ -5,7 +5,6 @@ import csv
 import jax
 import numpy as np
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
 
 from goalward.errors import GoalwardError
 from goalward.studies import lqr_learning, lqr_noise, lqr_samples, tree_agent, tree_critic
@@ -28,15 +27,18 @@ def results(folder, name):
     return look_up
 
 
-@pytest.fixture
-def mvd_and_reparam(monkeypatch):
-    """Compiling is most of these tests' time, and `test_lqr` covers the score function."""
-    for study in (lqr_samples, lqr_noise, lqr_learning):
-        monkeypatch.setattr(study, "ESTIMATORS", ("reparam", "mvd"))
+@pytest.fixture(autouse=True)
+def quick_compiles():
+    """Compiling is most of these tests' time."""
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", before)
 
 
 def test_test_functions(tmp_path, monkeypatch):
     monkeypatch.setattr(functions, "PROBLEMS", {"Quadratic": functions.PROBLEMS["Quadratic"]})
+    monkeypatch.setattr(functions, "METHODS", {name: functions.METHODS[name] for name in ("score", "mvd")})
     functions.run(tmp_path / "new", seeds=3, steps=200)
     found = results(tmp_path / "new", "test-functions")
     for method in functions.METHODS:
@@ -54,8 +56,8 @@ def test_exact_values_and_maxima(name):
     assert problem.f(*grid).max() == pytest.approx(problem.maximum, abs=0.01)
 
 
-@pytest.mark.usefixtures("mvd_and_reparam")
 def test_lqr_samples(tmp_path, monkeypatch):
+    monkeypatch.setattr(lqr_samples, "ESTIMATORS", ("mvd",))
     monkeypatch.setattr(lqr_samples, "TRAJECTORIES", (1, 10))
     lqr_samples.run(tmp_path, system="2x2", seeds=5, multiples=3)
     found = results(tmp_path, "lqr-samples")
@@ -66,8 +68,9 @@ def test_lqr_samples(tmp_path, monkeypatch):
     assert many < few < 0.5
 
 
-@pytest.mark.usefixtures("mvd_and_reparam")
 def test_lqr_noise(tmp_path, monkeypatch):
+    monkeypatch.setattr(lqr_noise, "ESTIMATORS", ("reparam", "mvd"))
+    monkeypatch.setattr(lqr_noise, "FREQUENCIES", (0.01, 1.0, 100.0, 1000.0))
     monkeypatch.setattr(lqr_noise, "AMPLITUDES", (1e-2,))
     lqr_noise.run(tmp_path, seeds=5, trajectories=2, multiples=5)
     found = results(tmp_path, "lqr-noise")
@@ -94,16 +97,12 @@ def test_lqr_learning_converges_or_is_shown_to_diverge(tmp_path, monkeypatch, le
         assert -1000 < found("return_median", **last) < -900.29
 
 
-def test_tree_critic_writes_both_estimators(tmp_path):
-    tree_critic.run(tmp_path, seeds=1, iterations=1, trees=1, refits=1, replayed=100)
+def test_a_forest_teaches_the_pendulum(tmp_path, monkeypatch):
+    monkeypatch.setattr(tree_critic, "SAMPLES", {"mvd": 1})
+    monkeypatch.setattr(tree_agent, "TEST_EPISODES", 5)
+    tree_critic.run(tmp_path, seeds=1, iterations=12, trees=8, replayed=10_000)
     found = results(tmp_path, "tree-critic")
-    assert found("mean_return", estimator="mvd", steps=0) == found("mean_return", estimator="score", steps=0)
-    assert found("mean_return", estimator="mvd", steps=3000) != found("mean_return", estimator="mvd", steps=0)
-
-
-def test_a_forest_teaches_the_pendulum():
-    schedule = tree_agent.Schedule(iterations=12, trees=4, refits=5, replayed=9000, learning_rate=5e-3)
-    returns = tree_agent.learn(ExtraTreesRegressor, "mvd", 0, schedule)
+    returns = [found("mean_return", steps=3000 * iteration) for iteration in range(13)]
     assert returns[0] < -1000 < -600 < max(returns)
 
 

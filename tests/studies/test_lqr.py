@@ -63,13 +63,12 @@ def test_stability_is_the_spectral_radius_test():
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
-def test_estimates_are_unbiased(estimator):
+def test_estimates_are_unbiased(estimator, monkeypatch):
+    monkeypatch.setattr("goalward.studies.lqr_estimates.HORIZON", 100)
     critic = lqr.true_critic(SMALL, SMALL_GAIN)
 
     def estimate(keys):
-        return policy_gradient(
-            critic, SMALL_GAIN, rollout(SMALL, SMALL_GAIN, keys[0])[:100], keys[1], estimator
-        )
+        return policy_gradient(critic, SMALL_GAIN, rollout(SMALL, SMALL_GAIN, keys[0]), keys[1], estimator)
 
     draws = np.asarray(jax.jit(jax.vmap(estimate))(jax.random.split(jax.random.key(0), (2000, 2))))
     exact = lqr.return_and_gradient(SMALL, SMALL_GAIN)[1]

@@ -4,7 +4,6 @@ A decomposition is handed draws x of the distribution. Building X⁺ and X⁻ fr
 coupling, and a side that is x itself costs no evaluation of f. E, E′ below are Exp(1).
 """
 
-import inspect
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -38,7 +37,7 @@ def register(family: type[dists.Distribution], parameter: str) -> Callable[[Deco
     `x` holds draws of `dist`, with leading axes of its own; draw any further noise in `x.shape`.
     A later registration replaces an earlier one.
     """
-    if not (inspect.isclass(family) and issubclass(family, dists.Distribution)):
+    if dists.Distribution not in getattr(family, "__mro__", ()):
         raise GoalwardError(
             f"register takes a NumPyro distribution class, such as BernoulliProbs, not {family!r}"
         )
