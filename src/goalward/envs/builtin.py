@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from goalward.envs.distances import CARRY, REACH, SLIDE, hand
+from goalward.envs.distances import CARRY, PUSH, REACH, SLIDE, hand
 from goalward.envs.interface import Geometry, Steps, Task
 from goalward.envs.layout import Entry, Layout
 from goalward.envs.pool import PoolSimulators
@@ -33,7 +33,7 @@ def _hand(geometry: Geometry, *, steps: int, epochs: int) -> BuiltIn:
 # `epochs` is the paper's budget, and `steps` that of `fast`.
 TASKS = {
     "FetchReach": _fetch(REACH, steps=20_000, observation=10, epochs=25),
-    "FetchPush": _fetch(CARRY, steps=100_000),
+    "FetchPush": _fetch(PUSH, steps=100_000),
     "FetchSlide": _fetch(SLIDE, steps=500_000),
     "FetchPickAndPlace": _fetch(CARRY, steps=200_000),
     "HandManipulateBlockRotateZ": _hand(hand(), steps=500_000, epochs=50),

@@ -1,5 +1,7 @@
 """How far a goal is on the Fetch and Shadow Hand tasks, for whole batches."""
 
+import functools
+
 import numpy as np
 
 from goalward.envs.interface import Geometry
@@ -8,7 +10,7 @@ from goalward.shaping.potential import steps_left
 
 _FETCH_TOLERANCE = 0.05  # m
 _GRIPPER_STEP = 0.04  # m that the gripper covers in a step
-_GRIPPER_REACH = 0.06  # m between the centres of a gripper and an object that touch
+_TOUCHING, _HOLDING = 0.06, 0.01  # m between the centres of the gripper and the object
 _HAND_TOLERANCE = 0.1  # rad
 _HAND_STEP = 0.3  # rad
 
@@ -18,8 +20,8 @@ def euclidean(achieved: np.ndarray, goal: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i", difference, difference))
 
 
-def _gripper_to_object(state: np.ndarray) -> np.ndarray:
-    return steps_left(euclidean(state[..., 0:3], state[..., 3:6]), _GRIPPER_REACH, _GRIPPER_STEP)
+def _gripper_to_object(state: np.ndarray, reach: float = _TOUCHING) -> np.ndarray:
+    return steps_left(euclidean(state[..., 0:3], state[..., 3:6]), reach, _GRIPPER_STEP)
 
 
 def _gripper_to_resting_puck(state: np.ndarray) -> np.ndarray:
@@ -30,7 +32,8 @@ def _gripper_to_resting_puck(state: np.ndarray) -> np.ndarray:
 
 
 REACH = Geometry(euclidean, _FETCH_TOLERANCE, _GRIPPER_STEP)
-CARRY = REACH._replace(approach=_gripper_to_object)
+PUSH = REACH._replace(approach=_gripper_to_object)
+CARRY = REACH._replace(approach=functools.partial(_gripper_to_object, reach=_HOLDING))
 SLIDE = REACH._replace(eta=0.1, approach=_gripper_to_resting_puck)
 
 

@@ -82,9 +82,16 @@ def _paper_with_goals(traits: Traits, critic: str) -> Values:
 _FAST_CRITIC_LAYERS = {"mlp": (188, 188, 188), "bilinear": (128, 128, 128)}
 
 
+_FAST_BY_FAMILY: dict[str, Values] = {
+    # A uniform action opens the gripper half the time, so there are fewer of them and more noise.
+    "fetch": {"mirror": True, "gripper_term": True, "random_actions": 0.1, "noise": 0.3},
+    "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
+    "goals": {"min_std": 1e-4},  # a user's units are unknown
+}
+
+
 def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> Values:
-    rate = 1e-3 if traits.family == "hand" else 2e-3
-    return _paper_with_goals(traits, critic) | {
+    values = _paper_with_goals(traits, critic) | {
         "shaping": "distance" if traits.has_distance else "none",
         "steps": traits.fast_steps,
         "copies": 10,
@@ -99,16 +106,19 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "head_width": 128,
         "layer_norm": True,
         "input_limit": None,
-        "min_std": 1e-4 if traits.family == "goals" else 0.01,  # a user's units are unknown
         "relative_goal": True,
-        "actor_lr": rate,
-        "critic_lr": rate,
+        "actor_lr": 2e-3,
+        "critic_lr": 2e-3,
         "tau": 0.02,
         "targets_move": "update",
+        "actor_every": 2,
+        "averaging": 0.2,
         "action_penalty": 0.1,
+        "future_goals": min(0.6, 1 - given.get("other_goals", 0)),
+        "other_goals": 0.0 if "future_goals" in given else 0.25,
         "moved_share": 0.5,
-        "gripper_term": traits.family == "fetch",
     }
+    return values | _FAST_BY_FAMILY[traits.family]
 
 
 def _paper_without_goals(traits: Traits, agent: str) -> Values:
@@ -146,7 +156,7 @@ def _fast_without_goals(traits: Traits) -> Values:
         "steps": 300_000 if large else 50_000,
         "copies": 4,
         "cycle_steps": 25,
-        "updates": 50 if large else 100,
+        "updates": 100,
         "batch_size": 128,
         "overlap": True,
         "warmup_steps": 2_000 if large else 400,
@@ -154,12 +164,10 @@ def _fast_without_goals(traits: Traits) -> Values:
         "eval_every": 10_000 if large else 2_000,
         "actor_layers": (128, 128),
         "critic_layers": (128, 128),
-        "layer_norm": True,
         "scale_inputs": True,
-        "gamma": 0.98,
         "actor_lr": 1e-3,
         "critic_lr": 2e-3,
-        "tau": 0.02,
+        "tau": 0.05,
         "actor_every": 2,
-        "temperature": 0.1,
+        "averaging": 0.1 if large else 0.3,
     }

@@ -56,7 +56,10 @@ def _conflicts(s: Settings, traits: Traits) -> list[tuple[object, str]]:
             f"no distance explains the successes of {s.env}; use shaping 'none', "
             "or pass your own distance or potential to goalward.train",
         ),
-        (s.gripper_term and traits.family != "fetch", "gripper_term is for the four Fetch tasks"),
+        *(
+            (getattr(s, name) and traits.family != "fetch", f"{name} is for the four Fetch tasks")
+            for name in ("gripper_term", "mirror")
+        ),
         (
             s.gradient != "reparam" and s.agent != "sac",
             f"gradient {s.gradient!r} needs a stochastic actor, which {s.agent} lacks; use agent 'sac'",

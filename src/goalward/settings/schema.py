@@ -94,6 +94,7 @@ class Settings:
     future_goals: float = _setting(_SHARE, "the share of goals replaced by a later achieved one", 0.0)
     other_goals: float = _setting(_SHARE, "the share replaced by another episode's desired goal", 0.0)
     moved_share: float = _setting(_SHARE, "the share drawn from episodes whose achieved goal moved", 0.0)
+    mirror: bool = _setting(Flag(), "also replay the mirror image of each Fetch step", False)
 
     eta: float | None = _setting(_POSITIVE, "η, the distance that one step covers; unset: the task's", None)
     gripper_term: bool = _setting(Flag(), "count the gripper's way to the object in Fetch's potential", False)
@@ -104,6 +105,10 @@ class Settings:
     @property
     def steps_a_cycle(self) -> int:
         return self.copies * self.cycle_steps
+
+    @property
+    def replay_rows(self) -> int:
+        return min(self.buffer_steps, self.steps) * (1 + self.mirror)
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}

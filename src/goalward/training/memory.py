@@ -8,6 +8,7 @@ import numpy as np
 
 from goalward.agents.state import Batch
 from goalward.envs.interface import Geometry, Steps
+from goalward.envs.mirror import mirrored
 from goalward.replay.hindsight import Hindsight
 from goalward.replay.store import Store
 from goalward.training.student import Student
@@ -25,13 +26,18 @@ class Memory:
     def __post_init__(self) -> None:
         settings, task = self.student.settings, self.student.task
         moved = functools.partial(_moved, task.geometry) if settings.moved_share and task.geometry else None
-        self.store = Store(task.layout, settings.copies, min(settings.buffer_steps, settings.steps), moved)
+        self.store = Store(task.layout, settings.copies * (1 + settings.mirror), settings.replay_rows, moved)
         self._hindsight = Hindsight(self.store, task.goals, settings, self.rng)
 
     def add(self, block: Steps) -> None:
         student, start = self.student, self.store.now
         if student.task.goals:
             student.task.goals.observe(block.flat())
+        if student.settings.mirror:
+            # The images are stored as the steps of further copies.
+            block = Steps(
+                *(np.concatenate(pair, axis=1) for pair in zip(block, mirrored(block), strict=True))
+            )
         self.store.add(block)
         if student.settings.scale_inputs:
             # The networks see relabelled goals, so the statistics are of those.

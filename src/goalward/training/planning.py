@@ -41,9 +41,7 @@ def plan(
 
 def require_room(settings: Settings, task: Task) -> None:
     step = bytes_a_step(task.layout)
-    require_memory(
-        min(settings.buffer_steps, settings.steps) * step, "the replay buffer", "lower buffer_steps"
-    )
+    require_memory(settings.replay_rows * step, "the replay buffer", "lower buffer_steps")
     # A block exists several times over: gathered, scaled, and being learned from.
     require_memory(
         5 * settings.updates * settings.batch_size * step, "a cycle's batches", "lower updates or batch_size"

@@ -1,0 +1,110 @@
+"""Time and samples to a good policy on the Fetch and Hand tasks. All sections take about 25 minutes.
+
+python benchmarks/goal_tasks.py [push] [pick_and_place] [slide] [hand] [paper] [against_sbx] [full_buffer]
+"""
+
+from collections.abc import Iterator
+
+from measuring import Row, peer, print_sections, scratch, spread, timed, train, yardstick
+
+import goalward
+
+SEEDS = range(5)  # tuning used 100 and up
+AUTHORS_EPOCH, AUTHORS_TO_90 = 16, 96  # yardsticks: the MRN authors' code, one seed on two Zen 5 cores
+
+
+def push() -> Iterator[Row]:
+    yield "Yardstick, seconds", "", f"{yardstick():.2f}"
+    runs = [train("FetchPush", stop_at=0.9, seed=seed, cold=True) for seed in SEEDS]
+    yield "FetchPush to 90%, seconds", "", spread((each.seconds for each in runs), ".1f")
+    yield (
+        "FetchPush to 90%, yardsticks",
+        "≤ 9.6",
+        spread((each.seconds / yardstick() for each in runs), ".1f"),
+    )
+    faster = (AUTHORS_TO_90 * yardstick() / each.seconds for each in runs)
+    yield "FetchPush to 90%, times faster than the authors' code", "≥ 10", spread(faster, ".0f")
+    yield (
+        "FetchPush to 90%, steps",
+        "≤ 60,000",
+        spread((r.first("steps", "success_rate", 0.9) for r in runs), ","),
+    )
+    yield "FetchPush, peak GB", "≤ 1.5", spread((each.gigabytes for each in runs), ".2f")
+    yield (
+        "Those policies in Gymnasium-Robotics",
+        "≥ 80%",
+        spread((upstream_success(r.run) for r in runs), ".0%"),
+    )
+
+
+def upstream_success(run: goalward.Run) -> float:
+    import gymnasium as gym
+
+    env, policy, successes = gym.make("gymnasium_robotics:FetchPush-v4"), goalward.load(run), 0
+    for seed in range(100):
+        observation, _ = env.reset(seed=seed)
+        for _ in range(50):
+            observation, *_, info = env.step(policy(observation))
+        successes += info["is_success"]
+    return successes / 100
+
+
+def pick_and_place() -> Iterator[Row]:
+    runs = [train("FetchPickAndPlace", stop_at=0.9, seed=seed) for seed in SEEDS[:3]]
+    steps = (each.first("steps", "success_rate", 0.9) for each in runs)
+    yield "FetchPickAndPlace to 90%, steps", "≤ 120,000", spread(steps, ",")
+
+
+def _best_by_200k(task: str, target: str) -> Row:
+    rows = train(task, steps=200_000, eval_every=40_000, seed=0).run.metrics
+    return f"{task}, best within 200,000 steps", target, f"{max(row['success_rate'] for row in rows):.0%}"
+
+
+def slide() -> Iterator[Row]:
+    yield _best_by_200k("FetchSlide", "≥ 35%")
+
+
+def hand() -> Iterator[Row]:
+    yield _best_by_200k("HandManipulateBlockRotateZ", "≥ 60%")
+
+
+def paper() -> Iterator[Row]:
+    trained = train("FetchPush", preset="paper", steps=8 * 50_000, stop_at=0.9, seed=0)
+    epoch = trained.seconds / len(trained.run.metrics) / yardstick()
+    yield "A `paper` epoch on FetchPush, yardsticks", f"≤ {AUTHORS_EPOCH / 2:g}", f"{epoch:.1f}"
+    yield (
+        "`paper` to 90%, epochs",
+        "≤ 8",
+        spread([trained.first("steps", "success_rate", 0.9) / 50_000], ".0f"),
+    )
+
+
+def against_sbx() -> Iterator[Row]:
+    ours = train("FetchPush", steps=20_000, eval_every=5000, eval_episodes=1).steps_a_second
+    theirs = peer("sbx", "gymnasium_robotics:FetchPush-v4", steps=3000)["steps_a_second"]
+    yield (
+        "FetchPush steps a second, against SBX's SAC+HER",
+        "",
+        f"{ours:,.0f} and {theirs:,.0f}: {ours / theirs:.1f}×",
+    )
+
+
+def full_buffer() -> Iterator[Row]:
+    """Replay is filled with one cycle's real steps over and over, which takes the memory of a long run."""
+    script = f"""
+import goalward
+from goalward.replay.store import Store
+add = Store.add
+def fill(store, block):
+    add(store, block)
+    while store.now < store.length:
+        add(store, block)
+Store.add = fill
+goalward.train("HandManipulateEggFull", out={str(scratch())!r}, eval_every=1000, eval_episodes=10,
+               callback=lambda row: row["steps"] >= 2000)
+"""
+    yield "A Hand task with a full buffer, peak GB", "≤ 2.5", f"{timed('-c', script).gigabytes:.2f}"
+
+
+if __name__ == "__main__":
+    print_sections([push, pick_and_place, slide, hand, paper, against_sbx, full_buffer])
