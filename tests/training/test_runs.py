@@ -117,7 +117,7 @@ def test_an_interrupted_run_is_saved_between_evaluations(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("reward", "message"), [(np.nan, "step 71 gave NaN or infinity in 'reward'"), (1e37, "the loss diverged")]
+    ("reward", "message"), [(np.nan, "step 71 gave NaN or infinity in 'reward'"), (1e30, "the loss diverged")]
 )
 def test_a_failure_halfway_keeps_a_checkpoint_that_resumes(tmp_path, reward, message):
     class Failing(worlds.Point):

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -14,6 +14,7 @@ from goalward.agents.state import Batch, Learner
 from goalward.agents.update import compile_cycle
 from goalward.envs.rollout import Rollout, uniform_actions
 from goalward.errors import GoalwardError
+from goalward.networks.scaling import Scaling
 from goalward.runs.folder import Row, Run
 from goalward.runs.policy_file import SavedPolicy, read_policy, write_policy
 from goalward.runs.progress import Progress, last_step, reached_target
@@ -24,6 +25,9 @@ from goalward.training.evaluation import evaluate_policy, evaluation_rollout
 from goalward.training.exploration import exploring
 from goalward.training.memory import Memory
 from goalward.training.student import Student
+
+_Updated = tuple[Learner, jax.Array, Scaling]
+"""The learner after a cycle, its critic's loss, and the scaling of the inputs that it learned from."""
 
 
 class Hooks(NamedTuple):
@@ -56,7 +60,8 @@ class Loop:
         self._started = started - progress.seconds
         self._scaling = student.scaling
         """The scaling that the networks were last trained with."""
-        self._pending: Future[tuple[Learner, Any]] | None = None
+        self._acting = student.policy(student.learner.online.actor, self._scaling)
+        self._pending: Future[_Updated] | None = None
         self._loss: float | None = None
         self._best = merit(read_policy(run.policy_file).metrics) if run.policy_file.exists() else None
 
@@ -88,7 +93,7 @@ class Loop:
         if progress.steps < settings.warmup_steps:
             act = uniform_actions(student.task.layout.action_size, self._rng)
         else:
-            act = exploring(student.policy(student.learner.online.actor, self._scaling), settings, self._rng)
+            act = exploring(self._acting, settings, self._rng)
         steps = min(settings.cycle_steps, (last_step(settings) - progress.steps) // settings.copies)
         self._memory.add(collector.advance(act, steps))
         progress.steps += steps * settings.copies
@@ -96,26 +101,27 @@ class Loop:
     def _learn(self, learner: ThreadPoolExecutor) -> None:
         batches = self._memory.draw()
         self._finish_update()
-        act = self._progress.steps >= self._settings.actor_warmup_steps
-        self._pending = learner.submit(self._update, self._student.learner, batches, act)
-        self._pending_scaling = self._student.scaling
+        student, act = self._student, self._progress.steps >= self._settings.actor_warmup_steps
+        self._pending = learner.submit(self._update, student.learner, batches, act, student.scaling)
         if not self._settings.overlap:
             self._finish_update()
+        # Chosen here alone, so that an evaluation, which waits for the update, does not shorten the lag.
+        self._acting = student.policy(student.learner.online.actor, self._scaling)
 
-    def _update(self, learner: Learner, batches: Batch, act: bool) -> tuple[Learner, Any]:
-        return jax.block_until_ready(self._cycle(learner, batches, act))
+    def _update(self, learner: Learner, batches: Batch, act: bool, scaling: Scaling) -> _Updated:
+        return *jax.block_until_ready(self._cycle(learner, batches, act)), scaling
 
     def _finish_update(self) -> None:
         if self._pending is None:
             return
-        (learner, loss), self._pending = self._pending.result(), None
+        (learner, loss, scaling), self._pending = self._pending.result(), None
         self._loss = float(loss)
         if not math.isfinite(self._loss):
             raise GoalwardError(
                 f"the loss diverged by step {self._progress.steps:,}; the last checkpoint and the best "
                 "policy are kept. Try lower learning rates, or smaller rewards"
             )
-        self._student.learner, self._scaling = learner, self._pending_scaling
+        self._student.learner, self._scaling = learner, scaling
         self._progress.updates += self._settings.updates
 
     def _evaluate(self, tester: Rollout) -> bool:

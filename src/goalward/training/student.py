@@ -35,7 +35,9 @@ class Student:
         build = functools.partial(new_learner, settings, sizes, custom, task.traits.family == "goals")
         key = np.array(derive_seeds(settings.seed, Stream.NETWORKS, 2), np.uint32)
         cache_compilations()
-        self.learner: Learner = eqx.filter_jit(build)(key)
+        # This runs once, so optimising it would cost more than it saved.
+        once: dict[str, Any] = {"compiler_options": {"xla_backend_optimization_level": 0}}
+        self.learner: Learner = eqx.filter_jit(build, **once)(key)
 
     @property
     def scaling(self) -> Scaling:
