@@ -1,7 +1,8 @@
 import re
 
 # docs/architecture.md gives the same order.
-LAYERS = "settings gradients quasimetrics shaping envs networks agents replay runs training studies experiments cli"
+LAYERS = """settings gradients quasimetrics shaping envs networks agents replay runs training studies
+experiments cli"""
 
 
 def test_a_folder_imports_only_from_those_before_it(pytestconfig):

@@ -293,7 +293,7 @@ class Bits(Point):
 
 
 class LopsidedActions(Point):
-    action_space = spaces.Box(np.float32([0, -300]), np.float32([0.1, 100]))
+    action_space = spaces.Box(np.array([0, -300]), np.array([0.1, 100]), dtype=np.float64)
 
     def move(self, action):
         assert self.action_space.contains(action)

@@ -143,6 +143,12 @@ def test_habits_that_must_not_matter(random_block, make):
         np.testing.assert_allclose(getattr(habit, name), getattr(clean, name), atol=1e-5)
 
 
+def test_actions_at_their_limits_stay_inside_a_float64_space():
+    actions = open_task(worlds.LopsidedActions, {}).layout.to_env_units(np.float32([[-1, -1], [1, 1]]))
+    np.testing.assert_allclose(actions, [[0, -300], [0.1, 100]], rtol=1e-6)
+    assert all(map(worlds.LopsidedActions.action_space.contains, actions))
+
+
 def test_a_slow_environment_gives_the_same_steps_in_other_processes(random_block, monkeypatch):
     monkeypatch.setattr("goalward.envs.opening.usable_cores", lambda: 2)
     monkeypatch.setattr("goalward.envs.opening.WALK", 300)

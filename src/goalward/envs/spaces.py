@@ -29,7 +29,7 @@ def layout_of(env: gym.Env) -> Layout:
     if not 0 < (size := sum(entry.size for entry in entries)) <= MOST_OBSERVED:
         raise GoalwardError(f"an observation must hold 1 to {MOST_OBSERVED:,} numbers, not {size:,}")
     action = _bounded_box(env.action_space)
-    low, high = (tuple(bound.ravel().tolist()) for bound in (action.low, action.high))
+    low, high = _in_float32(action.low, towards=action.high), _in_float32(action.high, towards=action.low)
     state = tuple(entry for entry in entries if entry not in goal)
     return Layout(state, achieved, goal, action.shape, low, high)
 
@@ -58,6 +58,15 @@ def _is_image(space: gym.Space) -> bool:
         return False
     pixels = space.dtype == np.uint8 and space.high.max() == 255
     return bool(pixels or sorted(space.shape)[-2] >= (16 if len(space.shape) > 2 else 64))
+
+
+def _in_float32(bound: np.ndarray, towards: np.ndarray) -> tuple[float, ...]:
+    """Actions are float32, so a bound is rounded inwards, lest an action at it fall outside the space."""
+    rounded = bound.astype(np.float32)
+    outside = (rounded - bound) * (towards - bound) < 0
+    return tuple(
+        np.where(outside, np.nextafter(rounded, towards.astype(np.float32)), rounded).ravel().tolist()
+    )
 
 
 def _bounded_box(space: gym.Space) -> spaces.Box:

@@ -100,7 +100,7 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "batch_size": 256,
         "overlap": True,
         # An evaluation that cannot reach `stop_at` is cut short, so more of them cost little.
-        "eval_every": (5_000 if "stop_at" in given else 10_000) * (2 if traits.family == "hand" else 1),
+        "eval_every": (100 if "stop_at" in given else 200) * min(max(traits.episode_steps, 25), 100),
         "actor_layers": (128, 128, 128),
         "critic_layers": _FAST_CRITIC_LAYERS.get(critic, (128, 128)),
         "head_width": 128,

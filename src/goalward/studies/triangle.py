@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from goalward.errors import GoalwardError
 from goalward.figures import save_figure
 from goalward.files import write_csv
 from goalward.studies.claims import CLAIMS, MARGIN, Solved
 from goalward.studies.goal_mdps import GOAL_KINDS, MDP, grid, random_mdp
+from goalward.studies.options import prepare
 from goalward.studies.triangle_figure import draw
 
 FAMILIES = ("grid", "deterministic", "stochastic")
@@ -60,19 +60,13 @@ def run(out: Path, *, instances: int = 100, side: int = 5, gamma: float = 0.98, 
         gamma: The discount, from 0.5 to 0.999.
         seed: The seed of the MDPs and of the flawed policies.
     """
-    for name, value, least, most in [
-        ("instances", instances, 1, 1000),
-        ("side", side, 3, 7),
-        ("gamma", gamma, 0.5, 0.999),
-        ("seed", seed, 0, 2**32 - 1),
-    ]:
-        if not least <= value <= most:
-            raise GoalwardError(f"--{name} must be from {least} to {most}, not {value}")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise GoalwardError(f"cannot make the folder {out}: {error.strerror}") from error
-
+    prepare(
+        out,
+        instances=(instances, 1, 1000),
+        side=(side, 3, 7),
+        gamma=(gamma, 0.5, 0.999),
+        seed=(seed, 0, 2**32 - 1),
+    )
     outcomes = [outcome for family in FAMILIES for outcome in survey(family, instances, side, gamma, seed)]
     rates = failure_rates(outcomes)
     smallest = smallest_counterexamples(gamma, seed)

@@ -76,7 +76,11 @@ class Loop:
         ):
             while progress.steps < last_step(settings):
                 before = progress.steps
-                self._collect(collector)
+                try:
+                    self._collect(collector)
+                except GoalwardError:
+                    self._save()  # the environment failed, and all that came before this cycle is sound
+                    raise
                 if progress.steps >= settings.warmup_steps:
                     self._learn(learner)
                 self._hooks.cycle_done(settings, progress)
@@ -84,7 +88,6 @@ class Loop:
                 if (due or progress.steps == last_step(settings)) and self._evaluate(tester):
                     return
                 if self._hooks.interrupted():
-                    self._finish_update()
                     self._save()
                     return
 
@@ -142,5 +145,6 @@ class Loop:
         return self._hooks.evaluated(row) or reached_target(settings, row)
 
     def _save(self) -> None:
+        self._finish_update()
         self._progress.seconds = time.perf_counter() - self._started
         self._checkpoints.save(self._progress)
