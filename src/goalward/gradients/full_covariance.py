@@ -21,11 +21,14 @@ def full_covariance_stencils(
 ) -> list[Stencil]:
     """The stencils for `loc`, `scale_tril` or both, around standard draws z."""
     size = z.shape[-1]
-    lower = jnp.broadcast_to(dist.scale_tril, (*z.shape[1:], size))
+    # One inverse, not a solve for each gradient: large batched solves that run side by side can deadlock
+    # XLA's thread pool on a machine with few cores.
+    identity = jnp.broadcast_to(jnp.eye(size, dtype=z.dtype), jnp.shape(dist.scale_tril))
+    inverse = solve_triangular(dist.scale_tril, identity, lower=True)
 
     def unwhiten(matrices: Array) -> Array:
         """L⁻ᵀM, keeping a first axis of one in place of the samples."""
-        return solve_triangular(lower, matrices, trans="T", lower=True)[None]
+        return (inverse.mT @ matrices)[None]
 
     def from_standard(standard: Gradients) -> Gradients:
         gradients = {}
