@@ -21,8 +21,8 @@ def full_covariance_stencils(
 ) -> list[Stencil]:
     """The stencils for `loc`, `scale_tril` or both, around standard draws z."""
     size = z.shape[-1]
-    # One inverse, not a solve for each gradient: large batched solves that run side by side can deadlock
-    # XLA's thread pool on a machine with few cores.
+    # One inverse, not a solve for each gradient: under a `vmap` over keys those become large batched
+    # LAPACK calls, which compete for XLA's few threads.
     identity = jnp.broadcast_to(jnp.eye(size, dtype=z.dtype), jnp.shape(dist.scale_tril))
     inverse = solve_triangular(dist.scale_tril, identity, lower=True)
 
