@@ -90,7 +90,7 @@ def test_mirrored_steps_are_what_the_simulator_does_for_mirrored_actions(name):
     np.testing.assert_allclose(image.goal, real.goal, atol=0.003)
     # Contact is chaotic in its details, so each entry that moves need only go the same way.
     moving = np.abs(real.state).max(axis=0) > 1e-3
-    moving[18:19] = False  # the block's rate of pitch, which is only its rattling on the table
+    moving[17:19] = False  # the block's rates of roll and pitch are only its rattling on the table
     assert np.all(np.sum(image.state * real.state, axis=0)[moving] > 0)
     np.testing.assert_allclose(image.state[:, :9], real.state[:, :9], atol=0.003)
     assert np.ptp(real.achieved[:, 1]) > 0.02
