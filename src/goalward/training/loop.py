@@ -112,7 +112,8 @@ class Loop:
         self._acting = student.policy(student.learner.online.actor, self._scaling)
 
     def _update(self, learner: Learner, batches: Batch, act: bool, scaling: Scaling) -> _Updated:
-        return *jax.block_until_ready(self._cycle(learner, batches, act)), scaling
+        learner, loss = jax.block_until_ready(self._cycle(learner, batches, act))
+        return learner, loss, scaling
 
     def _finish_update(self) -> None:
         if self._pending is None:
