@@ -87,6 +87,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(tmp_path):
         (PUSH, {"future_goals": 0.9, "other_goals": 0.2}, "add up"),
         (PUSH, {"buffer_steps": 10}, "must hold a cycle"),
         (PUSH, {"env_kwargs": "n=="}, "keywords"),
+        (PUSH, {"distance_reward": True, "shaping": "arccos"}, "takes the place of shaping"),
         (HOPPER, {"shaping": "arccos"}, "needs a task with goals"),
         (HOPPER, {"critic": "mrn"}, "needs a task with goals"),
         (HOPPER, {"future_goals": 0.8}, "needs a task with goals"),

@@ -36,6 +36,8 @@ def preset_values(traits: Traits, given: Mapping[str, Any]) -> Values:
             values["action_penalty"] = 0.0
     else:
         values = _paper_without_goals(traits, agent) if paper else _fast_without_goals(traits)
+    if given.get("distance_reward"):
+        values["shaping"] = "none"
     if agent == "td3":
         values["actor_every"] = 2
     if paper:

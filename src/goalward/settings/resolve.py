@@ -58,8 +58,9 @@ def _conflicts(s: Settings, traits: Traits) -> list[tuple[object, str]]:
         ),
         *(
             (getattr(s, name) and traits.family != "fetch", f"{name} is for the four Fetch tasks")
-            for name in ("gripper_term", "mirror")
+            for name in ("gripper_term", "mirror", "distance_reward")
         ),
+        (s.distance_reward and s.shaping != "none", "distance_reward takes the place of shaping; use 'none'"),
         (
             s.gradient != "reparam" and s.agent != "sac",
             f"gradient {s.gradient!r} needs a stochastic actor, which {s.agent} lacks; use agent 'sac'",

@@ -98,6 +98,7 @@ class Settings:
 
     eta: float | None = _setting(_POSITIVE, "η, the distance that one step covers; unset: the task's", None)
     gripper_term: bool = _setting(Flag(), "count the gripper's way to the object in Fetch's potential", False)
+    distance_reward: bool = _setting(Flag(), "a control: learn from −distance, not the task's reward", False)
 
     tensorboard: bool = _setting(Flag(), "also log evaluations for TensorBoard", False)
     custom: tuple[str, ...] = _setting(Names(), "the parts that were passed as Python code", ())

@@ -57,7 +57,7 @@ def audit(
     episodes, seed = Integer(2, 10_000).read("episodes", episodes), SEED.read("seed", seed)
     critic = load_critic(run, env=env, **parts)
     task, rng = critic.student.task, np.random.default_rng(seed)
-    if task.goals is None or not task.goals.levels.sparse:
+    if not critic.student.objective.counts_steps:
         raise GoalwardError("the audit is for tasks with goals and a sparse reward")
     with evaluation_rollout(task, episodes, seed, Stream.LATER_EVALUATION) as rollout:
         played = [each for batch in episodes_of(rollout, task, critic.policy.act, episodes) for each in batch]

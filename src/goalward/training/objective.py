@@ -41,6 +41,12 @@ class Objective:
         return self.task.goals is not None and self.reward_range[1] < 1e-4
 
     @property
+    def counts_steps(self) -> bool:
+        """Whether a value is a discounted count of the steps that miss the goal."""
+        goals = self.task.goals
+        return goals is not None and goals.levels.sparse and not self.settings.distance_reward
+
+    @property
     def eta(self) -> float:
         if self.settings.shaping == "arccos" or self.task.geometry is None:
             return self.settings.eta or PAPER_ETA
@@ -50,6 +56,8 @@ class Objective:
         """On a task with goals, in the units in which a miss pays −1 and a hit 0."""
         if self.task.goals is None:
             return steps.reward
+        if self.settings.distance_reward and self.task.geometry:
+            return -self.task.geometry.distance(steps.next_achieved, steps.goal)
         return self.task.goals.levels.standardise(steps.reward, steps.terminated, self.settings.gamma)
 
     def lesson(self, steps: Steps, achieved_next: np.ndarray) -> Lesson:

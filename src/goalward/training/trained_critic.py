@@ -41,8 +41,7 @@ class TrainedCritic:
 
     def steps_to_go(self, observation: Any, action: Any = None) -> np.ndarray:
         """How many steps the critic expects to miss the goal for: the k with Q = −(1 − γᵏ)/(1 − γ)."""
-        goals = self.student.task.goals
-        if goals is None or not goals.levels.sparse:
+        if not self.student.objective.counts_steps:
             raise GoalwardError("a value counts steps only on a task with goals and a sparse reward")
         return steps_costing(-self.value(observation, action), self.student.settings.gamma)
 
