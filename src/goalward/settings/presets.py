@@ -13,7 +13,7 @@ class Traits(NamedTuple):
     family: Family
     episode_steps: int = 50
     paper_epochs: int = 50
-    fast_steps: int = 100_000
+    fast_steps: int = 200_000
     actions: int = 1
     has_distance: bool = False
     """Whether a distance explains its successes, so that `distance` shaping is possible."""
@@ -80,9 +80,12 @@ def _paper_with_goals(traits: Traits, critic: str) -> Values:
     }
 
 
-# Each comes to about the parameter count of the MRN.
-_FAST_CRITIC_LAYERS = {"mlp": (188, 188, 188), "bilinear": (128, 128, 128)}
-
+# Each comes to about the parameter count of the MRN. Under the MRN's rates, an MLP's values sink past the
+# potential before the actor has followed it to the object.
+_FAST_BY_CRITIC: dict[str, Values] = {
+    "mlp": {"critic_layers": (188, 188, 188), "actor_lr": 5e-4, "critic_lr": 1e-3, "tau": 0.004},
+    "bilinear": {"critic_layers": (128, 128, 128)},
+}
 
 _FAST_BY_FAMILY: dict[str, Values] = {
     # A uniform action opens the gripper half the time, so there are fewer of them and more noise.
@@ -104,7 +107,7 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         # An evaluation that cannot reach `stop_at` is cut short, so more of them cost little.
         "eval_every": (100 if "stop_at" in given else 200) * min(max(traits.episode_steps, 25), 100),
         "actor_layers": (128, 128, 128),
-        "critic_layers": _FAST_CRITIC_LAYERS.get(critic, (128, 128)),
+        "critic_layers": (128, 128),
         "head_width": 128,
         "layer_norm": True,
         "input_limit": None,
@@ -120,7 +123,7 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "other_goals": 0.0 if "future_goals" in given else 0.25,
         "moved_share": 0.5,
     }
-    return values | _FAST_BY_FAMILY[traits.family]
+    return values | _FAST_BY_FAMILY[traits.family] | _FAST_BY_CRITIC.get(critic, {})
 
 
 def _paper_without_goals(traits: Traits, agent: str) -> Values:
