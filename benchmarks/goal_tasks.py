@@ -90,20 +90,19 @@ def against_sbx() -> Iterator[Row]:
 
 
 def full_buffer() -> Iterator[Row]:
-    """Replay is filled with one cycle's real steps over and over, which takes the memory of a long run."""
-    script = f"""
+    """Each cycle's real steps are stored 80 times over, so that 15,000 steps fill and wrap the buffer."""
+    out = str(scratch())
+    fill = f"""
 import goalward
-from goalward.replay.store import Store
-add = Store.add
-def fill(store, block):
-    add(store, block)
-    while store.now < store.length:
-        add(store, block)
-Store.add = fill
-goalward.train("HandManipulateEggFull", out={str(scratch())!r}, eval_every=1000, eval_episodes=10,
-               callback=lambda row: row["steps"] >= 2000)
+from goalward.training.memory import Memory
+add = Memory.add
+Memory.add = lambda memory, block: [add(memory, block) for _ in range(80)]
+goalward.train("HandManipulateEggFull", out={out!r}, eval_every=1500, eval_episodes=10,
+               callback=lambda row: row["steps"] >= 15_000)
 """
-    yield "A Hand task with a full buffer, peak GB", "≤ 2.5", f"{timed('-c', script).gigabytes:.2f}"
+    resume = f"import goalward; goalward.resume({out!r}, callback=lambda row: True)"
+    for what, script in (("A Hand task with a full buffer", fill), ("The same, resumed", resume)):
+        yield f"{what}, peak GB", "≤ 2.5", f"{timed('-c', script).gigabytes:.2f}"
 
 
 if __name__ == "__main__":

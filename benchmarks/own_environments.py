@@ -1,6 +1,6 @@
 """Default settings on environments that goalward knows nothing of, and runs that are killed or go on long.
 
-python benchmarks/own_environments.py [small] [outside] [hand_reach] [kills] [long_run] [latency]
+python benchmarks/own_environments.py [small] [outside] [hand_reach] [saving] [kills] [long_run] [latency]
 """
 
 import itertools
@@ -11,12 +11,15 @@ import time
 import timeit
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 from measuring import Row, flags, peer, print_sections, scratch, spread, train
 
 import goalward
+from goalward.training.checkpoint import Checkpoints
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import worlds
@@ -59,6 +62,19 @@ def hand_reach() -> Iterator[Row]:
     rows = train("gymnasium_robotics:HandReach-v3", stop_at=0.9).run.metrics
     best = max(row["success_rate"] for row in rows)
     yield "gymnasium_robotics:HandReach-v3", "", f"best {best:.0%} within {rows[-1]['steps']:,} steps"
+
+
+def saving() -> Iterator[Row]:
+    spent, save = [], Checkpoints.save
+
+    def timed_save(*arguments: Any) -> None:
+        start = time.perf_counter()
+        save(*arguments)
+        spent.append(time.perf_counter() - start)
+
+    with mock.patch.object(Checkpoints, "save", timed_save):
+        seconds = goalward.train("FetchPush", steps=20_000, out=scratch()).metrics[-1]["seconds"]
+    yield "Checkpoints' share of a FetchPush run", "< 3%", f"{sum(spent) / seconds:.1%}"
 
 
 def kills() -> Iterator[Row]:
@@ -116,4 +132,4 @@ def latency() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_sections([small, outside, hand_reach, kills, long_run, latency])
+    print_sections([small, outside, hand_reach, saving, kills, long_run, latency])

@@ -177,16 +177,21 @@ def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Sam
     samples.value, samples.earned = value[away], earned[away]
     samples.progress = (following - value)[away]
     bias, error = float(np.mean((value - earned)[away])), float(np.median(np.abs(value - earned)[away]))
-    close = bool(error <= 1 + 0.25 * np.median(np.abs(earned[away])))
+    allowed, leaning = 1 + 0.25 * np.median(np.abs(earned[away])), "optimistic" if bias > 0 else "pessimistic"
+    close = bool(error <= allowed)
+    if not close:
+        verdict = f"The critic is {leaning}."
+    elif abs(bias) > allowed:
+        verdict = f"Right on most steps, and far too {leaning} on some."
+    else:
+        verdict = "The critic is calibrated."
     rising = float(np.mean(samples.progress > 0))
     return {
         "value against return": Finding(
             bias,
             f"{bias:+.2f} on average; the median gap is {error:.2f}",
             close,
-            "The critic is calibrated."
-            if close
-            else f"The critic is {'optimistic' if bias > 0 else 'pessimistic'}.",
+            verdict,
         ),
         "progress": Finding(
             rising,
