@@ -155,7 +155,7 @@ def test_a_run_with_other_settings_is_reported_and_left_alone(capsys):
     assert Path("out/FetchPush,seed=0/config.toml").read_text() == before
 
 
-@pytest.mark.parametrize("name", ["quasimetric-full.toml", "mvd-full.toml"])
+@pytest.mark.parametrize("name", sorted(file.name for file in SHIPPED.glob("*.toml")))
 def test_a_shipped_file_costs_what_it_says(name, capsys):
     if name.startswith("mvd"):
         pytest.importorskip("pybullet_envs_gymnasium")
