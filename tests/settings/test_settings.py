@@ -103,3 +103,11 @@ def test_bad_settings_are_named(traits, given, message):
 def test_every_setting_is_in_the_manual(pytestconfig):
     manual = (pytestconfig.rootpath / "docs" / "settings.md").read_text()
     assert [name for name in dataclasses.asdict(resolved(PUSH)) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("family", ["goals", "plain"])
+@pytest.mark.parametrize("episode_steps", [5, 50, 300, 5000])
+def test_evaluation_takes_no_more_steps_than_training(family, episode_steps):
+    s = resolved(Traits(family, episode_steps), steps=1_000_000)
+    assert s.eval_episodes >= 10
+    assert s.eval_episodes * episode_steps <= s.eval_every

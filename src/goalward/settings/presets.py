@@ -42,9 +42,19 @@ def preset_values(traits: Traits, given: Mapping[str, Any]) -> Values:
         values["actor_every"] = 2
     if paper:
         values |= {"mvd_form": "paper", "score_baseline": False}
-    elif given.get("gradient") == "mvd":
-        values["mvd_coordinates"] = min(traits.actions, 2)
+    else:
+        values |= _affordable_evaluation(values, traits.episode_steps, given.get("steps", values["steps"]))
+        if given.get("gradient") == "mvd":
+            values["mvd_coordinates"] = min(traits.actions, 2)
     return {"agent": agent, "critic": critic} | values
+
+
+def _affordable_evaluation(values: Values, episode_steps: int, steps: int) -> Values:
+    """Fewer and rarer evaluations of long episodes, which would otherwise take most of a run's steps."""
+    episodes = min(values["eval_episodes"], 10 * max(1000 // episode_steps, 1))
+    # A time limit may be far above the episodes' real lengths, so a long run keeps four evaluations.
+    every = max(values["eval_every"], min(episodes * episode_steps, steps // 4))
+    return {"eval_episodes": episodes, "eval_every": every}
 
 
 _PAPER_CRITIC_LAYERS = {"mlp": (256, 256, 256), "bilinear": (176, 176, 176)}
