@@ -59,7 +59,7 @@ def outside() -> Iterator[Row]:
 
 
 def hand_reach() -> Iterator[Row]:
-    rows = train("gymnasium_robotics:HandReach-v3", stop_at=0.9).run.metrics
+    rows = train("gymnasium_robotics:HandReach-v3", steps=100_000, stop_at=0.9).run.metrics
     best = max(row["success_rate"] for row in rows)
     yield "gymnasium_robotics:HandReach-v3", "", f"best {best:.0%} within {rows[-1]['steps']:,} steps"
 
