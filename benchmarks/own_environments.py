@@ -50,11 +50,12 @@ def outside() -> Iterator[Row]:
         last, every = ours.run.metrics[-1], ours.run.settings.eval_every
         options = {"stop_at": 0.9, "eval_every": every, "eval_episodes": 100, "learning_starts": 1000}
         theirs = peer("sbx", env, learning_rate=1e-3, seconds=2 * ours.seconds, **options)
+        best = "not yet evaluated" if theirs["best"] is None else f"{theirs['best']:.0%}"
         yield (
             env,
             "≥ 90%, in half of SBX's time",
             f"{last['success_rate']:.0%} in {ours.seconds:.0f} s ({last['steps']:,} steps); "
-            f"SBX {theirs['best'] or 0:.0%} in {theirs['seconds']:.0f} s ({theirs['steps']:,} steps)",
+            f"SBX {best} in {theirs['seconds']:.0f} s ({theirs['steps']:,} steps)",
         )
 
 
