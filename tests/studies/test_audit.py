@@ -5,6 +5,7 @@ import pytest
 import worlds
 
 import goalward
+from goalward.studies.audit import value_against_return
 
 
 def test_a_sound_run_passes_and_its_critic_counts_steps(point_run, tmp_path):
@@ -33,3 +34,18 @@ def test_a_dense_reward_has_no_steps_to_audit(tmp_path):
     run = goalward.train(worlds.Dense, steps=100, out=tmp_path, **worlds.TINY_GOALS)
     with pytest.raises(goalward.GoalwardError, match="sparse reward"):
         goalward.audit(run, env=worlds.Dense)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "holds", "verdict"),
+    [
+        ([0.5, -0.5, 1, -1, 0], True, "The critic is calibrated."),
+        ([0, 0, 0, 0, 40], True, "Right on most steps, and far too optimistic on some."),
+        ([0, 0, 0, 0, -40], True, "Right on most steps, and far too pessimistic on some."),
+        ([6, 6, 6, 0, 0], False, "The critic is optimistic."),
+    ],
+)
+def test_the_verdict_on_values(gaps, holds, verdict):
+    earned = np.full(5, -8.0)
+    finding = value_against_return(earned + gaps, earned)
+    assert (finding.value, finding.holds, finding.verdict) == (np.mean(gaps), holds, verdict)

@@ -159,6 +159,20 @@ def _eta(distance: np.ndarray, steps: np.ndarray, eta: float) -> Finding:
     return Finding(smallest, f"{smallest:.3g}", short <= _RARE, verdict)
 
 
+def value_against_return(value: np.ndarray, earned: np.ndarray) -> Finding:
+    """The median gap decides, so that a few failed episodes are named but do not condemn the critic."""
+    bias, error = float(np.mean(value - earned)), float(np.median(np.abs(value - earned)))
+    allowed, leaning = 1 + 0.25 * np.median(np.abs(earned)), "optimistic" if bias > 0 else "pessimistic"
+    close = bool(error <= allowed)
+    if not close:
+        verdict = f"The critic is {leaning}."
+    elif abs(bias) > allowed:
+        verdict = f"Right on most steps, and far too {leaning} on some."
+    else:
+        verdict = "The critic is calibrated."
+    return Finding(bias, f"{bias:+.2f} on average; the median gap is {error:.2f}", close, verdict)
+
+
 def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Samples) -> dict[str, Finding]:
     """A time limit cuts a return short, so the critic's own last value stands in for the rest."""
     steps, objective = _joined(played), critic.student.objective
@@ -176,23 +190,9 @@ def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Sam
         }
     samples.value, samples.earned = value[away], earned[away]
     samples.progress = (following - value)[away]
-    bias, error = float(np.mean((value - earned)[away])), float(np.median(np.abs(value - earned)[away]))
-    allowed, leaning = 1 + 0.25 * np.median(np.abs(earned[away])), "optimistic" if bias > 0 else "pessimistic"
-    close = bool(error <= allowed)
-    if not close:
-        verdict = f"The critic is {leaning}."
-    elif abs(bias) > allowed:
-        verdict = f"Right on most steps, and far too {leaning} on some."
-    else:
-        verdict = "The critic is calibrated."
     rising = float(np.mean(samples.progress > 0))
     return {
-        "value against return": Finding(
-            bias,
-            f"{bias:+.2f} on average; the median gap is {error:.2f}",
-            close,
-            verdict,
-        ),
+        "value against return": value_against_return(samples.value, samples.earned),
         "progress": Finding(
             rising,
             f"the value rises on {rising:.1%} of steps away from the goal",
