@@ -6,7 +6,7 @@ from typing import Any
 from goalward.files import write_csv
 from goalward.runs.folder import Row, Run
 from goalward.runs.tensors import reading_tensors
-from goalward.settings.resolve import STOP_AT_EPISODES
+from goalward.settings.presets import STOP_AT_EPISODES
 from goalward.settings.schema import Settings
 
 

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from goalward.errors import GoalwardError, unknown_name
-from goalward.settings.presets import Traits, preset_values
+from goalward.settings.presets import STOP_AT_EPISODES, Traits, preset_values
 from goalward.settings.schema import FIELDS, Settings
-
-STOP_AT_EPISODES = 100
 
 
 def read_values(raw: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,8 +24,6 @@ def read_values(raw: Mapping[str, Any]) -> dict[str, Any]:
 def resolve(given: Mapping[str, Any], traits: Traits) -> Settings:
     """Fill in the values that `read_values` returned from the preset, and check them together."""
     settings = Settings(**preset_values(traits, given) | dict(given))
-    if "eval_episodes" not in given and settings.stop_at is not None:
-        settings = dataclasses.replace(settings, eval_episodes=max(settings.eval_episodes, STOP_AT_EPISODES))
     if "actor_every" not in given and settings.updates % settings.actor_every:
         settings = dataclasses.replace(settings, actor_every=1)
     for broken, message in _conflicts(settings, traits):
