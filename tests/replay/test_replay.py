@@ -86,7 +86,7 @@ def test_replay_survives_two_resumes(tmp_path, seed):
 
 
 def test_the_shares_of_goals_and_of_moved_episodes():
-    store = Store(LAYOUT, 10, 3000, moved=lambda first, later: first[0] < 1000)
+    store = Store(LAYOUT, 10, 3000, moved=lambda first, later: first[:, 0] < 1000)
     steps = numbered_steps(np.random.default_rng(0), 400, 10)
     steps.truncated[-1] = True
     add_in_blocks(store, steps, 50)
@@ -95,3 +95,27 @@ def test_the_shares_of_goals_and_of_moved_episodes():
     assert np.mean(drawn.goal[:, 1] > 0) == pytest.approx(0.5, abs=0.01)
     assert np.mean((drawn.goal == -drawn.achieved - 1).all(axis=1)) == pytest.approx(0.2, abs=0.01)
     assert np.mean(drawn.achieved[:, 0] < 1000) == pytest.approx(0.5 + 0.5 / 10, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_episode_counts_as_moved_if_any_of_its_steps_did(seed):
+    rng = np.random.default_rng(seed)
+    store = Store(LAYOUT, 3, 3 * 150, moved=lambda first, later: later[:, 1] - first[:, 1] == 2)
+    steps = numbered_steps(rng, 150, 3)
+    add_in_blocks(store, steps, rng.integers(1, 40))
+    store.end_episodes()
+    episode, step = steps.flat().achieved.T
+    two_or_longer = np.flatnonzero(np.isin(episode, episode[step == 1]))
+    np.testing.assert_array_equal(np.unique(store.random_moved_positions(20_000, rng)), two_or_longer)
+
+
+def test_a_large_store_draws_every_moved_step_as_often(monkeypatch):
+    monkeypatch.setattr("goalward.replay.store._TIMES_SEARCHED", 20)
+    rng = np.random.default_rng(0)
+    store = Store(LAYOUT, 4, 4 * 100, moved=lambda first, later: first[:, 0] < 2000)
+    add_in_blocks(store, numbered_steps(rng, 130, 4), 10)
+    store.end_episodes()
+    drawn = np.concatenate([store.random_moved_positions(100, rng) for _ in range(4000)])
+    positions, counts = np.unique(drawn, return_counts=True)
+    np.testing.assert_array_equal(positions, [p for p in store.positions_since(0) if p % 4 < 2])
+    np.testing.assert_allclose(counts, 2000, rtol=0.3)

@@ -7,10 +7,11 @@ import numpy as np
 from goalward.envs.interface import Steps
 from goalward.envs.layout import Layout
 
-Moved = Callable[[np.ndarray, np.ndarray], bool]
-"""(an episode's first achieved goal, its later ones) ↦ whether it moved."""
+Moved = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""(episodes' first achieved goals, later ones) ↦ whether each row has moved."""
 
 _UNDER_WAY = np.iinfo(np.int64).max
+_TIMES_SEARCHED = 2**16
 
 
 def _columns(layout: Layout) -> Steps:
@@ -66,22 +67,33 @@ class Store:
             column[slots] = values
         self._last_time[slots] = _UNDER_WAY
         self._in_moved_episode[slots] = False
-        for time, copy in np.argwhere(block.ended):
-            self._end_episode(copy, start + time)
+        copies, times = np.nonzero(block.ended.T)
+        self._end_episodes(copies, start + times)
 
     def end_episodes(self) -> None:
         """The steps that come next belong to new episodes, as after a resume."""
-        for copy in np.flatnonzero(self._episode_start < self.now).tolist():
-            self._end_episode(copy, self.now - 1)
+        copies = np.flatnonzero(self._episode_start < self.now)
+        self._end_episodes(copies, np.full(len(copies), self.now - 1))
 
-    def _end_episode(self, copy: int, last: int) -> None:
-        times = np.arange(max(self._episode_start[copy], self.oldest), last + 1)
-        slots = (times * self.copies + copy) % self._size
-        self._last_time[slots] = last
+    def _end_episodes(self, copies: np.ndarray, lasts: np.ndarray) -> None:
+        """An entry for each episode, in order of copy and then of last time."""
+        if not len(copies):
+            return
+        follows_another = np.diff(copies, prepend=-1) == 0
+        firsts = np.where(follows_another, np.roll(lasts, 1) + 1, self._episode_start[copies])
+        np.maximum.at(self._episode_start, copies, lasts + 1)
+        firsts = np.maximum(firsts, self.oldest)
+        lengths = lasts + 1 - firsts
+        # All their steps as one run of rows: where each episode begins, and whose each row is.
+        begins, episode = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(copies)), lengths)
+        times = np.arange(len(episode)) + (firsts - begins)[episode]
+        slots = (times * self.copies + copies[episode]) % self._size
+        self._last_time[slots] = lasts[episode]
         if self._moved is not None:
-            achieved = self._steps.achieved[slots[0]], self._steps.next_achieved[slots]
-            self._in_moved_episode[slots] = self._moved(*achieved)
-        self._episode_start[copy] = last + 1
+            moved = self._moved(
+                self._steps.achieved[slots[begins][episode]], self._steps.next_achieved[slots]
+            )
+            self._in_moved_episode[slots] = np.logical_or.reduceat(moved, begins)[episode]
 
     def positions_since(self, time: int) -> np.ndarray:
         return np.arange(max(time, self.oldest) * self.copies, self.now * self.copies)
@@ -91,7 +103,11 @@ class Store:
 
     def random_moved_positions(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """From finished episodes whose achieved goal moved, or from any while there are none."""
-        slots = np.flatnonzero(self._in_moved_episode[: self.now * self.copies])
+        # A large store is searched at a stride, which meets every copy equally, from a random offset.
+        flags = self._in_moved_episode[: self.now * self.copies]
+        stride = 1 + self.copies * (len(flags) // self.copies // _TIMES_SEARCHED)
+        offset = rng.integers(stride)
+        slots = offset + stride * np.flatnonzero(flags[offset::stride])
         if not len(slots):
             return self.random_positions(count, rng)
         first = self.oldest * self.copies

@@ -9,6 +9,7 @@ import numpy as np
 from goalward.agents.state import Batch
 from goalward.envs.interface import Geometry, Steps
 from goalward.envs.mirror import mirrored
+from goalward.networks.critics import Situation
 from goalward.replay.hindsight import Hindsight
 from goalward.replay.store import Store
 from goalward.training.student import Student
@@ -57,10 +58,19 @@ class Memory:
         )
         before, after = student.situation(steps.observation), student.situation(steps.next_observation)
         batch = Batch(before, steps.action, reward, discount, after, lowest, highest)
-        return jax.tree.map(lambda column: column.reshape(*shape, *column.shape[1:]), batch)
+        return jax.device_put(jax.tree.map(lambda column: column.reshape(*shape, *column.shape[1:]), batch))
+
+    def blank(self) -> Batch:
+        """Batches of the shapes and types that `draw` gives, before there is anything to draw."""
+        student, settings = self.student, self.student.settings
+
+        def zeros(*width: int, kind: type = np.float32) -> np.ndarray:
+            return np.broadcast_to(kind(0), (settings.updates, settings.batch_size, *width))
+
+        number, action = zeros(), zeros(student.task.layout.action_size)
+        situation = Situation(zeros(len(student.moments.mean)), number, zeros(kind=bool))
+        return Batch(situation, action, number, number, situation, number, number)
 
 
-def _moved(geometry: Geometry, first: np.ndarray, later: np.ndarray) -> bool:
-    return bool(
-        geometry.distance(later, np.broadcast_to(first, later.shape)).max() > _MOVED * geometry.tolerance
-    )
+def _moved(geometry: Geometry, first: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return geometry.distance(later, first) > _MOVED * geometry.tolerance
