@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from goalward.envs.builtin import TASKS
+from goalward.envs.layout import Observation
 from goalward.networks.building import build_critic
 from goalward.networks.critics import Situation, Sizes
-from goalward.networks.scaling import Moments
+from goalward.networks.scaling import Moments, Scaling
 from goalward.settings.custom import Custom
 from goalward.settings.resolve import resolve
 from goalward.settings.schema import CRITICS
@@ -53,3 +54,13 @@ def test_running_moments_are_exact_far_from_the_origin():
         moments = moments.including(part)
     np.testing.assert_allclose(moments.mean, values.mean(axis=0), rtol=1e-12)
     np.testing.assert_allclose(moments.variance, values.var(axis=0), rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(5000, 20), (3, 40_000), (70, 30, 20)])
+def test_a_large_batch_is_scaled_like_its_rows(shape):
+    rng, width = np.random.default_rng(0), shape[-1] + 4
+    observation = Observation(rng.normal(size=shape), *rng.normal(size=(2, *shape[:-1], 2)))
+    mean, std = rng.normal(size=width), rng.uniform(0.1, 1, width)
+    state, achieved, goal = observation
+    expected = np.clip((np.concatenate([state, goal, goal - achieved], axis=-1) - mean) / std, -5, 5)
+    np.testing.assert_allclose(Scaling(mean, std, "difference", None, True)(observation), expected, rtol=1e-6)

@@ -9,6 +9,7 @@ from goalward.envs.layout import Observation
 from goalward.envs.relative import RELATIVE
 
 STANDARD_LIMIT = 5.0
+_PIECE = 2**15  # numbers: a large batch is scaled in pieces whose float64 stays in the cache
 
 
 class Moments(NamedTuple):
@@ -44,6 +45,19 @@ class Scaling:
         return features if self.limit is None else features.clip(-self.limit, self.limit, out=features)
 
     def __call__(self, observation: Observation) -> np.ndarray:
+        state = observation.state
+        if state.ndim == 1 or state.size <= _PIECE:
+            return self._inputs(observation)
+        inputs, rows = (
+            np.empty((*state.shape[:-1], len(self.mean)), np.float32),
+            max(_PIECE // state[0].size, 1),
+        )
+        for start in range(0, len(state), rows):
+            piece = slice(start, start + rows)
+            inputs[piece] = self._inputs(Observation(*(part[piece] for part in observation)))
+        return inputs
+
+    def _inputs(self, observation: Observation) -> np.ndarray:
         features = self.features(observation)
         if not self.standardise:
             return features.astype(np.float32)
