@@ -14,13 +14,20 @@ from goalward.agents.losses import actor_loss, critic_loss, td_target
 from goalward.agents.state import Batch, Learner, Networks, weights
 from goalward.settings.schema import Settings
 
-Cycle = Callable[[Learner, Batch, bool], tuple[Learner, Array]]
-"""(learner, batches as updates × rows, whether the actor learns) ↦ (learner, mean critic loss or NaN)."""
 
+class Cycle:
+    """A cycle's updates, compiled on first use. `soft` puts SAC's entropy bonus into the critic's target."""
 
-def compile_cycle(settings: Settings, soft: bool) -> Cycle:
-    """`soft` puts SAC's entropy bonus into the critic's target."""
-    return eqx.filter_jit(functools.partial(_cycle, settings, soft))
+    def __init__(self, settings: Settings, soft: bool) -> None:
+        self._jitted: Any = eqx.filter_jit(functools.partial(_cycle, settings, soft))
+
+    def __call__(self, learner: Learner, batches: Batch, act: bool) -> tuple[Learner, Array]:
+        """The learner afterwards, and its mean critic loss or NaN. The actor learns only with `act`."""
+        return jax.block_until_ready(self._jitted(learner, batches, act))
+
+    def compile(self, learner: Learner, batches: Batch, act: bool) -> jax.stages.Compiled:
+        """Compile now what a call with arguments of these shapes would."""
+        return self._jitted.lower(learner, batches, act).compile().compiled
 
 
 def _cycle(

@@ -1,5 +1,6 @@
 """The one training loop: collect, replay, update, and now and then evaluate and save."""
 
+import contextlib
 import dataclasses
 import math
 import time
@@ -11,7 +12,7 @@ import jax
 import numpy as np
 
 from goalward.agents.state import Batch, Learner
-from goalward.agents.update import compile_cycle
+from goalward.agents.update import Cycle
 from goalward.envs.rollout import Rollout, uniform_actions
 from goalward.errors import GoalwardError
 from goalward.networks.scaling import Scaling
@@ -56,7 +57,7 @@ class Loop:
         self._checkpoints = Checkpoints(run, student, self._memory)
         if progress.steps:
             self._checkpoints.restore()
-        self._cycle = compile_cycle(settings, soft=student.task.goals is None)
+        self._cycle = Cycle(settings, soft=student.task.goals is None)
         self._started = started - progress.seconds
         self._scaling = student.scaling
         """The scaling that the networks were last trained with."""
@@ -69,11 +70,14 @@ class Loop:
         settings, task, progress = self._settings, self._student.task, self._progress
         seeds = derive_seeds(settings.seed, Stream.TRAINING_COPIES, settings.copies, progress.steps)
         testing = (task, settings.eval_episodes, settings.seed, Stream.EVALUATION_COPIES, progress.steps)
-        with (
-            ThreadPoolExecutor(1, "learner") as learner,
-            Rollout(task.simulators(seeds)) as collector,
-            evaluation_rollout(*testing) as tester,
-        ):
+        with contextlib.ExitStack() as opened:
+            # The slow parts of starting overlap: compiling with building the collector's simulators, and the
+            # first update with building the tester's. If compiling fails, that update raises the error again.
+            learner = opened.enter_context(ThreadPoolExecutor(1, "learner"))
+            first_update = max(progress.steps + settings.steps_a_cycle, settings.warmup_steps)
+            blank = (self._student.learner, self._memory.blank(), first_update >= settings.actor_warmup_steps)
+            learner.submit(self._cycle.compile, *blank)
+            collector, tester = opened.enter_context(Rollout(task.simulators(seeds))), None
             while progress.steps < last_step(settings):
                 before = progress.steps
                 try:
@@ -84,6 +88,7 @@ class Loop:
                 if progress.steps >= settings.warmup_steps:
                     self._learn(learner)
                 self._hooks.cycle_done(settings, progress)
+                tester = tester or opened.enter_context(evaluation_rollout(*testing))
                 due = progress.steps // settings.eval_every > before // settings.eval_every
                 if (due or progress.steps == last_step(settings)) and self._evaluate(tester):
                     return
@@ -112,8 +117,7 @@ class Loop:
         self._acting = student.policy(student.learner.online.actor, self._scaling)
 
     def _update(self, learner: Learner, batches: Batch, act: bool, scaling: Scaling) -> _Updated:
-        learner, loss = jax.block_until_ready(self._cycle(learner, batches, act))
-        return learner, loss, scaling
+        return *self._cycle(learner, batches, act), scaling
 
     def _finish_update(self) -> None:
         if self._pending is None:

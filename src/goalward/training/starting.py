@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 from goalward.envs.interface import Task
 from goalward.envs.sources import EnvSource
 from goalward.errors import GoalwardError, import_extra
-from goalward.runs.curve import draw_curve
 from goalward.runs.folder import Row, Run, existing_run, fresh_run
 from goalward.runs.progress import Progress, finished, reached_target, saved_progress, write_log
 from goalward.runs.tensors import reading_tensors
@@ -147,6 +146,8 @@ def _run_loop(
 
 
 def _publish(run: Run, settings: Settings, progress: Progress) -> None:
+    from goalward.runs.curve import draw_curve  # importing Matplotlib would hold up the first step
+
     write_log(run, progress)
     if progress.rows:
         draw_curve(run, f"{settings.env}, seed {settings.seed}", progress.rows)
