@@ -173,6 +173,28 @@ class DenseAndSilent(Dense):
         return {}
 
 
+class IgnoresVelocity(Point):
+    """A goal also holds a velocity, always 0 in a real one, which the dense reward does not read."""
+
+    observation_space = spaces.Dict(observation=box(2), achieved_goal=box(4), desired_goal=box(4))
+    velocity = np.zeros(2)
+
+    def move(self, action):
+        super().move(action)
+        self.velocity = action
+
+    def observe(self):
+        plain = super().observe()
+        extras = {"achieved_goal": self.velocity, "desired_goal": np.zeros(2)}
+        return plain | {key: np.append(plain[key], extra).astype(np.float32) for key, extra in extras.items()}
+
+    def near(self, achieved, goal):
+        return super().near(achieved[..., :2], goal[..., :2])
+
+    def compute_reward(self, achieved, goal, info):
+        return -np.abs(achieved - goal) @ [1, 0.3, 0, 0]
+
+
 class StartsAtGoal(Point):
     def reset(self, **arguments):
         super().reset(**arguments)

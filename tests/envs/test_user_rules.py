@@ -176,3 +176,21 @@ def test_falling_over_terminates_and_no_reset_is_a_step(random_block):
     angle = np.abs(np.arctan2(block.next_state[..., 3], block.next_state[..., 2]))
     assert block.terminated.any()
     np.testing.assert_array_equal(block.terminated, angle > 0.2)
+
+
+class EndsOnlyWhenSlowAlongX(worlds.IgnoresVelocity):
+    def compute_terminated(self, achieved, goal, info):
+        return self.near(achieved, goal) & (np.abs(achieved - goal)[..., 2] < 0.1)
+
+
+@pytest.mark.parametrize(
+    ("make", "ignored"),
+    [
+        (worlds.IgnoresVelocity, (2, 3)),
+        (EndsOnlyWhenSlowAlongX, (3,)),
+        (worlds.Dense, ()),
+        (worlds.Point, ()),
+    ],
+)
+def test_entries_that_change_no_reward_or_ending_are_found(make, ignored):
+    assert open_task(make, {}).ignored == ignored

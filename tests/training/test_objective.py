@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import worlds
 
 import goalward
 from goalward.settings.custom import Custom
+from goalward.training.memory import Memory
 from goalward.training.objective import Objective
 from goalward.training.planning import plan
+from goalward.training.student import Student
 
 
 def test_the_control_pays_minus_the_distance_and_nothing_else(random_block):
@@ -20,3 +23,14 @@ def test_the_controls_values_are_not_read_as_steps(tmp_path):
     run = goalward.train("FetchReach", distance_reward=True, out=tmp_path, **brief)
     with pytest.raises(goalward.GoalwardError, match="sparse reward"):
         goalward.audit(run)
+
+
+@pytest.mark.parametrize(("preset", "relabelled"), [("fast", False), ("paper", True)])
+def test_only_paper_relabels_the_entries_that_the_reward_ignores(random_block, preset, relabelled):
+    settings, task = plan(worlds.IgnoresVelocity, None, {"preset": preset, **worlds.TINY_GOALS}, Custom())
+    memory = Memory(student := Student(settings, task, Custom()), np.random.default_rng(0))
+    memory.add(random_block(task, 40, seeds=range(settings.copies)))
+    inputs = np.asarray(memory.draw().situation.inputs)
+    goals = (inputs * student.scaling.std + student.scaling.mean)[..., 6:10]
+    assert goals[..., 2:].any() == relabelled
+    assert len(np.unique(goals[..., 0])) > 100  # there are only ten real goals

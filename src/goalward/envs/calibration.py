@@ -1,4 +1,4 @@
-"""Finding a distance that explains an environment's successes, with its tolerance and η."""
+"""What an environment's rewards show of its goals: the distance behind them, and which entries count."""
 
 from collections.abc import Iterable
 
@@ -42,3 +42,20 @@ def calibrate(walk: Steps, rules: GoalRules, candidates: Iterable[Distance]) -> 
             moves = moves[moves > 0.01 * tolerance]
             return Geometry(distance, tolerance, float(np.quantile(moves, 0.98)) if len(moves) else tolerance)
     return None
+
+
+def ignored_entries(walk: Steps, rules: GoalRules) -> tuple[int, ...]:
+    """The entries of a goal that vary, yet change neither a dense reward nor an ending, near it or far.
+
+    A mistake here costs only hindsight, as a relabelled step is still paid for the goal that it is given.
+    """
+    steps, others = goal_pairs(walk, 65)
+    goals = np.where(np.arange(len(others))[:, None] % 2, steps.next_achieved, steps.goal)
+    outcome = rules.relabel(steps, goals)
+
+    def ignored(entry: int) -> bool:
+        changed = goals.copy()
+        changed[:, entry] = others[:, entry]
+        return not np.array_equal(changed, goals) and np.array_equal(rules.relabel(steps, changed), outcome)
+
+    return tuple(filter(ignored, range(goals.shape[1])))

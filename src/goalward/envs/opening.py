@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from goalward.envs.builtin import TASKS, builtin_task
-from goalward.envs.calibration import USUAL_DISTANCES, WALK, calibrate
+from goalward.envs.calibration import USUAL_DISTANCES, WALK, calibrate, ignored_entries
 from goalward.envs.copies import GymnasiumCopies, working_function
 from goalward.envs.inferred import InferredRules
 from goalward.envs.interface import Distance, Simulators, Steps, Task
@@ -64,7 +64,11 @@ def _user_task(name: str, make: Callable[[], gym.Env], distance: Distance | None
     simulators = functools.partial(_simulators, make, layout, probe.seconds_a_step)
     task = Task(layout, traits, simulators, _findings(walk, time_limit, rules, probe.seconds_a_step), rules)
     weakref.finalize(task.goals or probe, env.close)  # the rules go on calling its functions
-    return _calibrated(task, probe, distance) if rules and rules.levels.sparse else task
+    if rules is None:
+        return task
+    if rules.levels.sparse:
+        return _calibrated(task, probe, distance)
+    return dataclasses.replace(task, ignored=ignored_entries(walk, rules))
 
 
 def _goal_rules(env: gym.Env, layout: Layout, walk: Steps) -> InferredRules:

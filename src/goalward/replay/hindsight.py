@@ -15,6 +15,8 @@ class Hindsight:
     rules: GoalRules | None
     settings: Settings
     rng: np.random.Generator
+    kept: tuple[int, ...] = ()
+    """The entries of a step's own goal that relabelling leaves as they are."""
 
     def positions(self, count: int) -> np.ndarray:
         """Uniform over stored steps, but for the share that comes from episodes that moved."""
@@ -34,6 +36,7 @@ class Hindsight:
         lot = self.rng.random(len(positions))
         borrowed = np.flatnonzero(lot < other)
         goals[borrowed] = store.desired(store.random_positions(len(borrowed), self.rng))
+        goals[:, self.kept] = steps.goal[:, self.kept]
         reward, terminated = self.rules.relabel(steps, goals)
         replaced = lot < other + future
         return steps._replace(

@@ -116,7 +116,8 @@ _FAST_BY_FAMILY: dict[str, Values] = {
     # A uniform action opens the gripper half the time, so there are fewer of them and more noise.
     "fetch": {"mirror": True, "gripper_term": True, "random_actions": 0.1, "noise": 0.3},
     "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
-    "goals": {"min_std": 1e-4},  # a user's units are unknown
+    # A user's units are unknown, so the least deviation is small.
+    "goals": {"min_std": 1e-4, "keep_ignored": True},
 }
 
 

@@ -93,6 +93,7 @@ class Settings:
     buffer_steps: int = _setting(Integer(1, 10**9), "steps kept for replay")
     future_goals: float = _setting(_SHARE, "the share of goals replaced by a later achieved one", 0.0)
     other_goals: float = _setting(_SHARE, "the share replaced by another episode's desired goal", 0.0)
+    keep_ignored: bool = _setting(Flag(), "do not relabel goal entries that a dense reward ignores", False)
     moved_share: float = _setting(_SHARE, "the share drawn from episodes whose achieved goal moved", 0.0)
     mirror: bool = _setting(Flag(), "also replay the mirror image of each Fetch step", False)
 
