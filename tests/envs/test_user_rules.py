@@ -193,4 +193,4 @@ class EndsOnlyWhenSlowAlongX(worlds.IgnoresVelocity):
     ],
 )
 def test_entries_that_change_no_reward_or_ending_are_found(make, ignored):
-    assert open_task(make, {}).ignored == ignored
+    assert open_task(make, {}).traits.ignored == ignored

@@ -126,5 +126,3 @@ class Task:
     geometry: Geometry | None = None
     relative: str = "difference"
     """How to express one goal relative to another: a key of `relative.RELATIVE`."""
-    ignored: tuple[int, ...] = ()
-    """The entries of a flat goal that change neither a reward nor an ending."""

@@ -68,7 +68,7 @@ def _user_task(name: str, make: Callable[[], gym.Env], distance: Distance | None
         return task
     if rules.levels.sparse:
         return _calibrated(task, probe, distance)
-    return dataclasses.replace(task, ignored=ignored_entries(walk, rules))
+    return dataclasses.replace(task, traits=traits._replace(ignored=ignored_entries(walk, rules)))
 
 
 def _goal_rules(env: gym.Env, layout: Layout, walk: Steps) -> InferredRules:

@@ -21,6 +21,8 @@ class Traits(NamedTuple):
     has_distance: bool = False
     """Whether a distance explains its successes, so that `distance` shaping is possible."""
     has_success: bool = True
+    ignored: tuple[int, ...] = ()
+    """The entries of a flat goal that change neither a reward nor an ending."""
 
     @property
     def has_goals(self) -> bool:
@@ -116,8 +118,7 @@ _FAST_BY_FAMILY: dict[str, Values] = {
     # A uniform action opens the gripper half the time, so there are fewer of them and more noise.
     "fetch": {"mirror": True, "gripper_term": True, "random_actions": 0.1, "noise": 0.3},
     "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
-    # A user's units are unknown, so the least deviation is small.
-    "goals": {"min_std": 1e-4, "keep_ignored": True},
+    "goals": {"min_std": 1e-4},  # a user's units are unknown
 }
 
 
@@ -145,6 +146,7 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "action_penalty": 0.1,
         "future_goals": min(0.6, 1 - given.get("other_goals", 0)),
         "other_goals": 0.0 if "future_goals" in given else 0.25,
+        "keep_ignored": bool(traits.ignored),
         "moved_share": 0.5,
     }
     return values | _FAST_BY_FAMILY[traits.family] | _FAST_BY_CRITIC.get(critic, {})

@@ -28,7 +28,7 @@ class Memory:
         settings, task = self.student.settings, self.student.task
         moved = functools.partial(_moved, task.geometry) if settings.moved_share and task.geometry else None
         self.store = Store(task.layout, settings.copies * (1 + settings.mirror), settings.replay_rows, moved)
-        kept = task.ignored if settings.keep_ignored else ()
+        kept = task.traits.ignored if settings.keep_ignored else ()
         self._hindsight = Hindsight(self.store, task.goals, settings, self.rng, kept)
 
     def add(self, block: Steps) -> None:

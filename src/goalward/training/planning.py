@@ -62,8 +62,8 @@ def check(env: EnvSource, *, config: StrPath | None = None, **keywords: Any) -> 
         "agent": f"{settings.agent} with the {settings.critic} critic",
         "shaping": settings.shaping,
     }
-    if task.ignored:
-        findings["goal"] += f"; the reward ignores entries {list(task.ignored)}"
+    if ignored := task.traits.ignored:
+        findings["goal"] += f"; the reward ignores entries {list(ignored)}"
     if settings.shaping == "distance" and geometry is not None and custom.potential is None:
         name = getattr(geometry.distance, "__name__", "custom").replace("_", " ")
         findings["shaping"] += (
