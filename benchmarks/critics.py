@@ -1,22 +1,14 @@
-"""The critics' costs, and the theory's checks. `experiments/critics.toml` compares how they learn.
+"""That each critic learns, and what its update costs. `experiments/critics.toml` compares them further.
 
-python benchmarks/critics.py [reach] [update_time] [checks]
+python benchmarks/critics.py [reach] [update_time]
 """
 
-import time
 from collections.abc import Iterator
 
-import jax
-import numpy as np
-from measuring import Row, print_sections, scratch, timed, train
+from measuring import Row, print_sections, train
+from parts import Parts
 
-from goalward.agents.update import compile_cycle
-from goalward.envs.rollout import Rollout, uniform_actions
-from goalward.settings.custom import Custom
 from goalward.settings.schema import CRITICS
-from goalward.training.memory import Memory
-from goalward.training.planning import plan
-from goalward.training.student import Student
 
 
 def reach() -> Iterator[Row]:
@@ -27,18 +19,8 @@ def reach() -> Iterator[Row]:
 
 
 def _seconds_an_update(critic: str, batch_size: int) -> float:
-    given = {"critic": critic, "batch_size": batch_size, "updates": 2**15 // batch_size}
-    settings, task = plan("FetchPush", None, given, Custom())
-    student, rng = Student(settings, task, Custom()), np.random.default_rng(0)
-    memory, cycle = Memory(student, rng), compile_cycle(settings, soft=False)
-    with Rollout(task.simulators(range(settings.copies))) as rollout:
-        memory.add(rollout.advance(uniform_actions(4, rng), 10))
-    batches, times = memory.draw(), []
-    for _ in range(4):  # the first compiles
-        start = time.perf_counter()
-        jax.block_until_ready(cycle(student.learner, batches, True))
-        times.append(time.perf_counter() - start)
-    return min(times) / settings.updates
+    updates = 2**13 // batch_size
+    return Parts("FetchPush", critic=critic, batch_size=batch_size, updates=updates).learning() / updates
 
 
 def update_time() -> Iterator[Row]:
@@ -48,12 +30,5 @@ def update_time() -> Iterator[Row]:
         yield f"An update at batch {batch_size}, over MRN's {1000 * times['mrn']:.1f} ms", "≤ 2", ratios
 
 
-def checks() -> Iterator[Row]:
-    run = train("FetchPush", steps=5000).run
-    yield "`audit` on FetchPush, seconds", "≤ 30", f"{timed('-m', 'goalward', 'audit', run.path).seconds:.1f}"
-    seconds = timed("-m", "goalward", "study", "triangle", "--out", scratch()).seconds
-    yield "`study triangle`, seconds", "≤ 60", f"{seconds:.1f}"
-
-
 if __name__ == "__main__":
-    print_sections([reach, update_time, checks])
+    print_sections([reach, update_time])

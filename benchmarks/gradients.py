@@ -1,36 +1,27 @@
-"""Print the targets of `goalward.gradients` beside what this machine measures.
+"""The variance and the cost of `goalward.gradients`, as medians [quartiles].
 
-python benchmarks/gradients.py             # the library; under a minute
-python benchmarks/gradients.py --studies   # and each study at its default size; some minutes
+python benchmarks/gradients.py [variances] [overheads] [compile_times]
 """
 
 import functools
-import resource
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import tyro
 from jax import Array, random
-from loky import ProcessPoolExecutor
+from measuring import Row, print_sections
 from numpyro.distributions import Normal
 
 from goalward.gradients import expectation
 from goalward.layers import MLP
-from goalward.studies.spread import table
 
 BATCH, STATE = 256, 16
-STUDY_MINUTES = {"test_functions": 5, "lqr_samples": 5, "lqr_noise": 5, "lqr_learning": 5, "tree_critic": 15}
-Row = tuple[str, str, str]
 
 
-def spread(values: list[float], unit: str) -> str:
+def quartiles(values: list[float], unit: str) -> str:
     low, median, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{median:.2f}{unit} [{low:.2f}, {high:.2f}]"
 
@@ -47,7 +38,11 @@ def variances() -> Iterator[Row]:
 
     for name, f in {"Σx²": lambda x: jnp.sum(x**2), "Σcos 30x": lambda x: jnp.cos(30 * x).sum()}.items():
         ratios = [float(16 * variance(f, "paper", s) / (9 * variance(f, "compact", s))) for s in range(5)]
-        yield f"variance × evaluations, paper over compact form, {name}, A = 4", "≥ 1.7×", spread(ratios, "×")
+        yield (
+            f"variance × evaluations, paper over compact form, {name}, A = 4",
+            "≥ 1.7×",
+            quartiles(ratios, "×"),
+        )
 
 
 def q(network: MLP, state: Array, action: Array) -> Array:
@@ -88,7 +83,11 @@ def overheads() -> Iterator[Row]:
             gradient, arguments = actor_gradient(actions, form)
             rows = random.normal(random.key(1), (BATCH * evaluations, STATE + actions))
             ratios = [seconds(gradient, *arguments) / seconds(alone, arguments[1], rows) for _ in range(105)]
-            yield f"time over the MLP's alone, {form} form, A = {actions}", "≤ 1.2×", spread(ratios[5:], "×")
+            yield (
+                f"time over the MLP's alone, {form} form, A = {actions}",
+                "≤ 1.2×",
+                quartiles(ratios[5:], "×"),
+            )
 
 
 def compile_times() -> Iterator[Row]:
@@ -98,34 +97,8 @@ def compile_times() -> Iterator[Row]:
 
     for actions in (2, 20, 200):
         times = [compile_afresh(actions) for _ in range(3)]
-        yield f"tracing and compiling, A = {actions}", "about flat", spread(times, " s")
-
-
-def run_study(name: str, out: Path) -> tuple[str, float]:
-    summary = import_module(f"goalward.studies.{name}").run(out)
-    return summary, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # Linux counts in KiB
-
-
-def study_costs() -> Iterator[Row]:
-    """Each in a process of its own, so that its imports and its memory are its own too."""
-    for name, minutes in STUDY_MINUTES.items():
-        start = time.perf_counter()
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as process:
-            summary, gigabytes = process.submit(run_study, name, Path(folder)).result()
-        print(summary, end="\n\n", flush=True)
-        cost = f"{time.perf_counter() - start:.0f} s, {gigabytes:.1f} GB"
-        yield f"study {name.replace('_', '-')}", f"≤ {minutes} min, ≤ 4 GB", cost
-
-
-def main(studies: bool = False) -> None:
-    """Measure the library.
-
-    Args:
-        studies: Also run each study at its default size.
-    """
-    rows = [*(study_costs() if studies else ()), *variances(), *overheads(), *compile_times()]
-    print(table("Medians [quartiles]", [("Measure", "Target", "Measured"), *rows]))
+        yield f"tracing and compiling, A = {actions}", "about flat", quartiles(times, " s")
 
 
 if __name__ == "__main__":
-    tyro.cli(main)
+    print_sections([variances, overheads, compile_times])

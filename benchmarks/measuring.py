@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,14 @@ def timed(*arguments: object, **environment: str) -> Timed:
         return Timed(seconds, usage.ru_maxrss * 1024 / 1e9, output.read())
 
 
+def command(*arguments: object, **environment: str) -> Timed:
+    return timed("-m", "goalward", *arguments, **environment)
+
+
+def fastest(work: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
 def flags(**settings: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
 
@@ -69,7 +78,7 @@ def flags(**settings: object) -> list[str]:
 def train(env: str, *, cold: bool = False, **settings: object) -> Trained:
     """`goalward train`, as a user runs it. `cold` gives it an empty compilation cache."""
     out, cache = scratch(), {"XDG_CACHE_HOME": str(scratch())} if cold else {}
-    seconds, gigabytes, _ = timed("-m", "goalward", "train", env, *flags(out=out, **settings), **cache)
+    seconds, gigabytes, _ = command("train", env, *flags(out=out, **settings), **cache)
     return Trained(seconds, gigabytes, goalward.Run(out))
 
 
@@ -102,12 +111,15 @@ def spread(values: Iterable[float], spec: str) -> str:
     return texts[0] if len(values) == 1 else f"{texts[0]} ({'; '.join(texts[1:])})"
 
 
-def print_sections(sections: Sequence[Callable[[], Iterator[Row]]]) -> None:
+def print_sections(
+    sections: Sequence[Callable[[], Iterator[Sequence[str]]]],
+    header: Sequence[str] = ("Measure", "Target", "Measured"),
+) -> None:
     """Run the sections named on the command line, or all, and print their rows as a Markdown table."""
     by_name = {section.__name__: section for section in sections}
     if set(sys.argv[1:]) - set(by_name):
         sys.exit(f"usage: python {sys.argv[0]} [{'] ['.join(by_name)}]")
-    print("| Measure | Target | Measured |\n|---|---|---|", flush=True)
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for name in sys.argv[1:] or by_name:
         for row in by_name[name]():
             print(f"| {' | '.join(row)} |", flush=True)
