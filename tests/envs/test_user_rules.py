@@ -183,11 +183,21 @@ class EndsOnlyWhenSlowAlongX(worlds.IgnoresVelocity):
         return self.near(achieved, goal) & (np.abs(achieved - goal)[..., 2] < 0.1)
 
 
+class InsistsOnUnitGoals(worlds.Point):
+    def observe(self):
+        return {key: value / np.linalg.norm(value) for key, value in super().observe().items()}
+
+    def compute_reward(self, achieved, goal, info):
+        assert np.allclose(np.linalg.norm(goal, axis=-1), 1)
+        return np.sum(achieved * goal, axis=-1) - 1
+
+
 @pytest.mark.parametrize(
     ("make", "ignored"),
     [
         (worlds.IgnoresVelocity, (2, 3)),
         (EndsOnlyWhenSlowAlongX, (3,)),
+        (InsistsOnUnitGoals, ()),
         (worlds.Dense, ()),
         (worlds.Point, ()),
     ],

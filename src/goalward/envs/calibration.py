@@ -1,5 +1,6 @@
 """What an environment's rewards show of its goals: the distance behind them, and which entries count."""
 
+import contextlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -56,6 +57,11 @@ def ignored_entries(walk: Steps, rules: GoalRules) -> tuple[int, ...]:
     def ignored(entry: int) -> bool:
         changed = goals.copy()
         changed[:, entry] = others[:, entry]
-        return not np.array_equal(changed, goals) and np.array_equal(rules.relabel(steps, changed), outcome)
+        # A mixed goal may be no valid one, such as a quaternion of another length. Then the entry counts.
+        with contextlib.suppress(GoalwardError), np.errstate(all="ignore"):
+            return not np.array_equal(changed, goals) and np.array_equal(
+                rules.relabel(steps, changed), outcome
+            )
+        return False
 
     return tuple(filter(ignored, range(goals.shape[1])))
