@@ -1,9 +1,11 @@
 """What a run leaves behind, and how it repeats, stops and resumes."""
 
+import platform
 import shutil
 import signal
 
 import numpy as np
+import psutil
 import pytest
 import worlds
 
@@ -154,3 +156,15 @@ def test_a_full_disk_at_any_write_loses_no_row_and_repeats_none(copied, monkeypa
         4000,
         4100,
     ]
+
+
+@pytest.mark.skipif(
+    platform.libc_ver()[0] != "glibc", reason="other allocators give it back when they choose"
+)
+def test_a_run_gives_its_simulators_memory_back(tmp_path):
+    process, during = psutil.Process(), []
+    brief = worlds.TINY_GOALS | {"copies": 10, "steps": 100}
+    goalward.train(
+        "FetchReach", out=tmp_path, callback=lambda _: during.append(process.memory_info().rss), **brief
+    )
+    assert process.memory_info().rss < during[0] - 200e6  # each of the twenty copies holds some 25 MB

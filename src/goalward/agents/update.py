@@ -18,23 +18,26 @@ from goalward.settings.schema import Settings
 class Cycle:
     """A cycle's updates, compiled on first use. `soft` puts SAC's entropy bonus into the critic's target."""
 
-    def __init__(self, settings: Settings, soft: bool) -> None:
-        self._jitted: Any = eqx.filter_jit(functools.partial(_cycle, settings, soft))
+    def __init__(self, settings: Settings, soft: bool, learner: Learner) -> None:
+        _, self._rest = eqx.partition(learner, eqx.is_array)
+        # Unlike `eqx.filter_jit`, this frees the compiled code along with the run.
+        self._jitted = jax.jit(functools.partial(_cycle, settings, soft, self._rest), static_argnums=2)
 
     def __call__(self, learner: Learner, batches: Batch, act: bool) -> tuple[Learner, Array]:
         """The learner afterwards, and its mean critic loss or NaN. The actor learns only with `act`."""
-        return jax.block_until_ready(self._jitted(learner, batches, act))
+        arrays, loss = jax.block_until_ready(self._jitted(eqx.filter(learner, eqx.is_array), batches, act))
+        return eqx.combine(arrays, self._rest), loss
 
     def compile(self, learner: Learner, batches: Batch, act: bool) -> jax.stages.Compiled:
         """Compile now what a call with arguments of these shapes would."""
-        return self._jitted.lower(learner, batches, act).compile().compiled
+        return self._jitted.lower(eqx.filter(learner, eqx.is_array), batches, act).compile()
 
 
 def _cycle(
-    settings: Settings, soft: bool, learner: Learner, batches: Batch, act: bool
+    settings: Settings, soft: bool, rest: Learner, arrays: Learner, batches: Batch, act: bool
 ) -> tuple[Learner, Array]:
-    arrays, rest = eqx.partition(learner, eqx.is_array)
-    key, noise_key, update_key = jax.random.split(learner.key, 3)
+    """`arrays` and `rest` are the two halves of a learner, and the first is returned."""
+    key, noise_key, update_key = jax.random.split(arrays.key, 3)
     # Drawn for the whole cycle at once, which costs far less than a draw in each update.
     noise = jax.random.normal(noise_key, batches.action.shape)
     draws = (batches, noise, jax.random.split(update_key, len(noise)))
@@ -58,7 +61,8 @@ def _cycle(
     average = optax.incremental_update(learner.online.actor, learner.average_actor, settings.averaging)
     # A ReLU or a maximum can swallow a NaN on the CPU, so the loss alone might hide a divergence.
     whole = jnp.isfinite(optax.tree.norm(weights(learner.online)))
-    return learner._replace(average_actor=average, key=key), jnp.where(whole, losses.mean(), jnp.nan)
+    arrays = eqx.filter(learner._replace(average_actor=average, key=key), eqx.is_array)
+    return arrays, jnp.where(whole, losses.mean(), jnp.nan)
 
 
 def _update(

@@ -70,7 +70,7 @@ def _train_or_resume(job: Job) -> None:
     from goalward.training.starting import resume, train
 
     if next(_jobs_begun) % _JOBS_A_CLEARING == 0:
-        jax.clear_caches()  # each run leaves some 60 MB there, and a worker may do thousands
+        jax.clear_caches()  # each run leaves a little there, and a worker may do thousands
     if not job.run.config_file.exists():
         keywords: dict[str, Any] = vars(job.settings) | {"env": job.env}
         train(out=job.run, on_progress=_reporter(job), **keywords)

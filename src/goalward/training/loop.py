@@ -57,7 +57,7 @@ class Loop:
         self._checkpoints = Checkpoints(run, student, self._memory)
         if progress.steps:
             self._checkpoints.restore()
-        self._cycle = Cycle(settings, soft=student.task.goals is None)
+        self._cycle = Cycle(settings, soft=student.task.goals is None, learner=student.learner)
         self._started = started - progress.seconds
         self._scaling = student.scaling
         """The scaling that the networks were last trained with."""

@@ -1,7 +1,9 @@
 """What training asks of the process that it runs in."""
 
 import contextlib
+import ctypes
 import os
+import platform
 import signal
 import threading
 from collections.abc import Iterator
@@ -17,6 +19,12 @@ def cache_compilations() -> None:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(home / "goalward" / "jax"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what each thread's simulators freed, so a process would grow with every run it trained."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Interrupted(KeyboardInterrupt):

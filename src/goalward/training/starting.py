@@ -21,7 +21,7 @@ from goalward.settings.resolve import read_values
 from goalward.settings.schema import Settings
 from goalward.training.loop import Hooks, Loop
 from goalward.training.planning import StrPath, plan, require_room
-from goalward.training.process import Interrupted, deferred_signals
+from goalward.training.process import Interrupted, deferred_signals, release_freed_memory
 from goalward.training.reopening import reopen_task, require_same_parts
 from goalward.training.student import Student
 
@@ -140,6 +140,7 @@ def _run_loop(
 
         hooks = Hooks(on_progress or (lambda *_: None), evaluated, lambda: bool(signals))
         Loop(run, student, progress, hooks, started).run()
+    release_freed_memory()
     _publish(run, settings, progress)
     if signals and not finished(settings, progress):
         raise Interrupted(run.path, signals[0])
