@@ -32,6 +32,6 @@ def with_arrays(tree: Any, arrays: Mapping[str, np.ndarray], source: str) -> Any
             raise GoalwardError(
                 f"the networks differ: {source} has {found} for {_name(path)}, not {leaf.shape}"
             )
-        return jax.numpy.asarray(stored)
+        return jax.device_put(stored)
 
     return jax.tree.map_with_path(replaced, tree)
