@@ -5,7 +5,7 @@ python benchmarks/goal_tasks.py [push] [pick_and_place] [slide] [hand] [paper] [
 
 from collections.abc import Iterator
 
-from measuring import Row, peer, print_sections, scratch, spread, timed, train, yardstick
+from measuring import Row, Trained, peer, print_sections, scratch, spread, timed, train, yardstick
 
 import goalward
 
@@ -13,28 +13,25 @@ SEEDS = range(5)  # tuning used 100 and up
 AUTHORS_EPOCH, AUTHORS_TO_90 = 16, 96  # yardsticks: the MRN authors' code, one seed on two Zen 5 cores
 
 
+def _to_90(task: str, runs: list[Trained], yardsticks: float, steps: int) -> Iterator[Row]:
+    yield f"{task} to 90%, seconds", "", spread((each.seconds for each in runs), ".1f")
+    yield "The same in yardsticks", f"≤ {yardsticks}", spread((r.seconds / yardstick() for r in runs), ".1f")
+    yield (
+        "The same in steps",
+        f"≤ {steps:,}",
+        spread((r.first("steps", "success_rate", 0.9) for r in runs), ","),
+    )
+
+
 def push() -> Iterator[Row]:
     yield "Yardstick, seconds", "", f"{yardstick():.2f}"
     runs = [train("FetchPush", stop_at=0.9, seed=seed, cold=True) for seed in SEEDS]
-    yield "FetchPush to 90%, seconds", "", spread((each.seconds for each in runs), ".1f")
-    yield (
-        "FetchPush to 90%, yardsticks",
-        "≤ 9.6",
-        spread((each.seconds / yardstick() for each in runs), ".1f"),
-    )
+    yield from _to_90("FetchPush", runs, 3.2, 25_000)
     faster = (AUTHORS_TO_90 * yardstick() / each.seconds for each in runs)
-    yield "FetchPush to 90%, times faster than the authors' code", "≥ 10", spread(faster, ".0f")
-    yield (
-        "FetchPush to 90%, steps",
-        "≤ 60,000",
-        spread((r.first("steps", "success_rate", 0.9) for r in runs), ","),
-    )
+    yield "Times as fast as the authors' code", "≥ 30", spread(faster, ".0f")
     yield "FetchPush, peak GB", "≤ 1.5", spread((each.gigabytes for each in runs), ".2f")
-    yield (
-        "Those policies in Gymnasium-Robotics",
-        "≥ 80%",
-        spread((upstream_success(r.run) for r in runs), ".0%"),
-    )
+    upstream = (upstream_success(each.run) for each in runs)
+    yield "Those policies in Gymnasium-Robotics", "≥ 80%", spread(upstream, ".0%")
 
 
 def upstream_success(run: goalward.Run) -> float:
@@ -50,9 +47,8 @@ def upstream_success(run: goalward.Run) -> float:
 
 
 def pick_and_place() -> Iterator[Row]:
-    runs = [train("FetchPickAndPlace", stop_at=0.9, seed=seed) for seed in SEEDS[:3]]
-    steps = (each.first("steps", "success_rate", 0.9) for each in runs)
-    yield "FetchPickAndPlace to 90%, steps", "≤ 120,000", spread(steps, ",")
+    runs = [train("FetchPickAndPlace", stop_at=0.9, seed=seed, cold=True) for seed in SEEDS]
+    yield from _to_90("FetchPickAndPlace", runs, 8, 56_000)
 
 
 def _best_by_200k(task: str, target: str) -> Row:
@@ -71,7 +67,7 @@ def hand() -> Iterator[Row]:
 def paper() -> Iterator[Row]:
     trained = train("FetchPush", preset="paper", steps=8 * 50_000, stop_at=0.9, seed=0)
     epoch = trained.seconds / len(trained.run.metrics) / yardstick()
-    yield "A `paper` epoch on FetchPush, yardsticks", f"≤ {AUTHORS_EPOCH / 2:g}", f"{epoch:.1f}"
+    yield "A `paper` epoch on FetchPush, yardsticks", f"≤ {AUTHORS_EPOCH / 3:.1f}", f"{epoch:.1f}"
     yield (
         "`paper` to 90%, epochs",
         "≤ 8",

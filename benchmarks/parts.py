@@ -26,7 +26,7 @@ class Parts:
         with Rollout(task.simulators(range(settings.copies))) as rollout:
             self.block = rollout.advance(uniform_actions(task.layout.action_size, rng), settings.cycle_steps)
         self.memory.add(self.block)
-        self._cycle = Cycle(settings, soft=task.goals is None)
+        self._cycle = Cycle(settings, soft=task.goals is None, learner=self.student.learner)
 
     def learning(self) -> float:
         """The seconds of a cycle's compiled updates."""
