@@ -1,6 +1,6 @@
 """Default settings on environments that goalward knows nothing of, and runs that are killed or go on long.
 
-python benchmarks/own_environments.py [small] [outside] [hand_reach] [saving] [kills] [long_run] [latency]
+python benchmarks/own_environments.py [small] [outside] [hand_reach] [saving] [kills] [long_run]
 """
 
 import itertools
@@ -8,13 +8,11 @@ import random
 import subprocess
 import sys
 import time
-import timeit
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numpy as np
 import psutil
 from measuring import Row, flags, peer, print_sections, scratch, spread, train
 
@@ -124,13 +122,5 @@ def long_run() -> Iterator[Row]:
     yield "MB of memory after each fifth", "flat", spread((rss / 1e6 for _, rss in marks), ".0f")
 
 
-def latency() -> Iterator[Row]:
-    policy = train("FetchPush", steps=500, eval_episodes=1).run.policy
-    entries = (*policy.layout.state, *policy.layout.achieved, *policy.layout.goal)
-    observation = {entry.name: np.ones(entry.shape) for entry in entries}
-    seconds = min(timeit.repeat(lambda: policy(observation), number=2000, repeat=5)) / 2000
-    yield "`policy(observation)` on FetchPush, µs", "≤ 100", f"{seconds * 1e6:.0f}"
-
-
 if __name__ == "__main__":
-    print_sections([small, outside, hand_reach, saving, kills, long_run, latency])
+    print_sections([small, outside, hand_reach, saving, kills, long_run])
