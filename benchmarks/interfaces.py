@@ -16,8 +16,8 @@ from sized import Sized
 from sweeps import sweep_file, ten_tasks
 
 import goalward
+from goalward.envs.builtin import builtin_task
 from goalward.envs.interface import Steps
-from goalward.envs.pool import PoolSimulators
 from goalward.files import write_csv
 from goalward.runs.progress import Progress
 from goalward.settings.file import write_settings
@@ -137,7 +137,7 @@ def trained() -> Iterator[Row]:
         seconds = fastest(lambda observation=observation: policy(observation), 100)
         bare = fastest(lambda pairs=pairs: [x @ weight for x, weight in pairs], 100)
         yield _row(f"`policy` on {np.prod(shape, dtype=int):,}", seconds, "its matrix products", bare)
-    simulators, still = PoolSimulators("FetchPush-v4", policy.layout, range(10)), np.zeros((10, 4))
+    simulators, still = builtin_task("FetchPush").simulators(range(10)), np.zeros((10, 4))
     simulators.reset()
     episode, opening = fastest(lambda: [simulators.step(still) for _ in range(50)]) / 10, _python("-c", _POOL)
     for name, episodes in (("eval", 10), ("eval", 500), ("audit", 50)):

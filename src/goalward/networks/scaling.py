@@ -48,10 +48,8 @@ class Scaling:
         state = observation.state
         if state.ndim == 1 or state.size <= _PIECE:
             return self._inputs(observation)
-        inputs, rows = (
-            np.empty((*state.shape[:-1], len(self.mean)), np.float32),
-            max(_PIECE // state[0].size, 1),
-        )
+        inputs = np.empty((*state.shape[:-1], len(self.mean)), np.float32)
+        rows = max(_PIECE // state[0].size, 1)
         for start in range(0, len(state), rows):
             piece = slice(start, start + rows)
             inputs[piece] = self._inputs(Observation(*(part[piece] for part in observation)))

@@ -147,10 +147,10 @@ def _run_loop(
 
 
 def _publish(run: Run, settings: Settings, progress: Progress) -> None:
-    from goalward.runs.curve import draw_curve  # importing Matplotlib would hold up the first step
-
     write_log(run, progress)
     if progress.rows:
+        from goalward.runs.curve import draw_curve  # importing Matplotlib would hold up the first step
+
         draw_curve(run, f"{settings.env}, seed {settings.seed}", progress.rows)
 
 
