@@ -93,7 +93,9 @@ def test_a_moved_run_resumes_with_all_that_it_had(copied):
 
 
 def test_a_new_run_starts_from_anothers_weights(point_run, tmp_path):
-    assert short_run(tmp_path / "a", start_from=point_run, steps=100).metrics[0]["success_rate"] >= 0.8
+    run = goalward.train(worlds.Point, out=tmp_path / "a", start_from=point_run, steps=100, updates=2)
+    assert run.metrics[0]["success_rate"] >= 0.8
+    assert run.settings.actor_layers == worlds.TINY["actor_layers"]
     with pytest.raises(GoalwardError, match="the networks differ"):
         short_run(tmp_path / "b", start_from=point_run, actor_layers=(8,))
 

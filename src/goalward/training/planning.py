@@ -12,6 +12,7 @@ from goalward.envs.sources import EnvSource, env_name
 from goalward.errors import GoalwardError
 from goalward.machine import require_memory
 from goalward.replay.store import bytes_a_step
+from goalward.runs.folder import Run
 from goalward.settings.custom import Custom
 from goalward.settings.file import read_settings
 from goalward.settings.resolve import read_values, resolve
@@ -20,12 +21,31 @@ from goalward.training.reopening import trusted_source
 
 StrPath = str | os.PathLike[str]
 
+_NETWORKS_FORM = (
+    "actor_layers",
+    "critic_layers",
+    "head_width",
+    "layer_norm",
+    "relative_goal",
+    "scale_inputs",
+    "input_limit",
+    "min_std",
+)
+
 
 def plan(
-    env: EnvSource | None, config: StrPath | None, keywords: dict[str, Any], custom: Custom
+    env: EnvSource | None,
+    config: StrPath | None,
+    keywords: dict[str, Any],
+    custom: Custom,
+    source: Run | None = None,
 ) -> tuple[Settings, Task]:
-    """Check the settings and the environment, and resolve the one for the other. Nothing is written."""
-    given = (read_settings(Path(config)) if config is not None else {}) | read_values(keywords)
+    """Check the settings and the environment, and resolve the one for the other. Nothing is written.
+
+    A run that starts from a `source` run's networks takes their form from it.
+    """
+    given = {name: getattr(source.settings, name) for name in _NETWORKS_FORM} if source else {}
+    given |= (read_settings(Path(config)) if config is not None else {}) | read_values(keywords)
     if env is None:
         if config is None or "env" not in given:
             raise GoalwardError("name a task or an environment; `goalward list` shows the tasks")

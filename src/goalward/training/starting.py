@@ -45,7 +45,7 @@ def train(
         env: A task name, a Gymnasium id, "path/to/file.py:function", or a function that makes one.
         out: The run's folder, which must not hold a run. By default, a fresh one under `runs/`.
         config: A TOML file of settings, which keywords override.
-        start_from: A run whose latest networks and input statistics this one starts with.
+        start_from: A run whose latest networks, their sizes and their input scaling this one starts with.
         callback: Gets each evaluation's row of `metrics.csv`, and stops the run by returning True.
         on_progress: Gets the settings and the counters after each cycle.
         **settings: The flags of `goalward train`, with underscores; and your own `head`, `critic`,
@@ -55,10 +55,10 @@ def train(
     custom = Custom.taken_from(settings)
     if out is not None:
         Run(Path(out)).require_empty()
-    resolved, task = plan(env, config, settings, custom)
+    source = None if start_from is None else existing_run(start_from)
+    resolved, task = plan(env, config, settings, custom, source)
     student = _student(resolved, task, custom)
-    if start_from is not None:
-        source = existing_run(start_from)
+    if source is not None:
         with reading_tensors(source.checkpoint_file) as stored:
             student.restore_networks(*stored, str(source.path))
     run = fresh_run(resolved) if out is None else Run(Path(out))
