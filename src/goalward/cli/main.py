@@ -1,5 +1,7 @@
 """The `goalward` command. It imports only the subcommand that was asked for, so that help is instant."""
 
+import atexit
+import gc
 import importlib
 import inspect
 import sys
@@ -32,6 +34,7 @@ Try `goalward train FetchPush --stop-at 0.9`, or `goalward COMMAND --help`."""
 
 def main(argv: Sequence[str] | None = None) -> int:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    atexit.register(gc.freeze)  # or Python would search all of JAX's objects for garbage as it leaves
     try:
         if name in ("-h", "--help"):
             print(_HELP.format(commands="\n".join(f"  {name:8}{text}" for name, text in COMMANDS.items())))
