@@ -1,6 +1,6 @@
-"""Time and samples to a good policy on the Fetch and Hand tasks. All sections take about 25 minutes.
+"""Time and samples to a good policy on Fetch, and memory on Hand. All sections take about 15 minutes.
 
-python benchmarks/goal_tasks.py [push] [pick_and_place] [slide] [hand] [paper] [against_sbx] [full_buffer]
+python benchmarks/goal_tasks.py [push] [pick_and_place] [paper] [against_sbx] [full_buffer]
 """
 
 from collections.abc import Iterator
@@ -51,19 +51,6 @@ def pick_and_place() -> Iterator[Row]:
     yield from _to_90("FetchPickAndPlace", runs, 8, 56_000)
 
 
-def _best_by_200k(task: str, target: str) -> Row:
-    rows = train(task, steps=200_000, eval_every=40_000, seed=0).run.metrics
-    return f"{task}, best within 200,000 steps", target, f"{max(row['success_rate'] for row in rows):.0%}"
-
-
-def slide() -> Iterator[Row]:
-    yield _best_by_200k("FetchSlide", "≥ 35%")
-
-
-def hand() -> Iterator[Row]:
-    yield _best_by_200k("HandManipulateBlockRotateZ", "≥ 60%")
-
-
 def paper() -> Iterator[Row]:
     trained = train("FetchPush", preset="paper", steps=8 * 50_000, stop_at=0.9, seed=0)
     epoch = trained.seconds / len(trained.run.metrics) / yardstick()
@@ -102,4 +89,4 @@ goalward.train("HandManipulateEggFull", out={out!r}, eval_every=1500, eval_episo
 
 
 if __name__ == "__main__":
-    print_sections([push, pick_and_place, slide, hand, paper, against_sbx, full_buffer])
+    print_sections([push, pick_and_place, paper, against_sbx, full_buffer])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import tomli_w
-from measuring import Row, command, print_sections, scratch, spread
+from measuring import Row, command, print_sections, scratch, spread, train
 
 import goalward
 from goalward.envs.builtin import TASKS
@@ -48,10 +48,12 @@ def workers() -> Iterator[Row]:
         local = [command("sweep", file, "--out", folder / f"{n}-{repeat}", "--workers", n) for n in (1, 2)]
         with two_dask_workers(folder) as address:
             dask = command("sweep", file, "--out", folder / f"dask-{repeat}", "--scheduler", address)
-        times.append([each.seconds for each in (*local, dask)])
-    one, two, on_dask = np.array(times).T
-    yield "Eight runs, one after another on both cores, seconds", "", spread(one, ".1f")
-    yield "Two local workers, times as fast", "≥ 1.3", spread(one / two, ".2f")
+        commands = sum(train(seed=seed, **SHORT).seconds for seed in range(8))
+        times.append([commands, *(each.seconds for each in (*local, dask))])
+    commands, one, two, on_dask = np.array(times).T
+    yield "Eight runs on two local workers, seconds", "", spread(two, ".1f")
+    yield "Times as fast as eight `train` commands, one after another", "≥ 1.3", spread(commands / two, ".2f")
+    yield "Times as fast as one worker with both cores", "≥ 1.3", spread(one / two, ".2f")
     yield "Two Dask workers, already started, against local ones", "≤ +10%", spread(on_dask / two - 1, "+.0%")
     logs = [
         {
