@@ -6,8 +6,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from goalward.envs.builtin import TASKS, builtin_task, simulator_id
-from goalward.envs.interface import Steps
-from goalward.envs.mirror import mirrored
 from goalward.envs.relative import RELATIVE
 from goalward.shaping.potential import distance_potential, steps_left
 
@@ -60,40 +58,19 @@ def test_rewards_distances_and_potentials_match_upstream(name, random_block):
         assert np.all(potential[expected == 0] == 0)
     assert 0.1 < np.mean(expected == 0) < 0.9
 
+    changed = [near + np.eye(near.shape[1])[entry] for entry in range(near.shape[1])]
+    rewards = [
+        [upstream.compute_reward(a, g, {}) for a, g in zip(steps.next_achieved, goals, strict=True)]
+        for goals in changed
+    ]
+    assert task.traits.ignored == tuple(np.flatnonzero(np.all(rewards == expected, axis=1)))
+
 
 def upstream_distance(env, achieved, goal):
     if len(goal) == 3:
         return np.linalg.norm(achieved - goal)
     position, angle = env._goal_distance(achieved, goal)
     return max(angle, position * env.rotation_threshold / env.distance_threshold)
-
-
-@pytest.mark.parametrize("name", ["FetchReach", "FetchPickAndPlace"])
-def test_mirrored_steps_are_what_the_simulator_does_for_mirrored_actions(name):
-    """The gripper is steered into the object's side, from a start whose mirror image is set up by hand."""
-    layout, env = builtin_task(name).layout, gym.make(f"gymnasium_robotics:{simulator_id(name)}").unwrapped
-
-    def episode(side):
-        env.reset(seed=0)
-        if env.has_object:
-            env.data.joint("object0:joint").qpos[:2] = env.initial_gripper_xpos[:2] + np.array(
-                [0.05, side * 0.085]
-            )
-        actions = np.array([[0, 0, -0.8, -1]] * 5 + [[0.15, side * 0.4, 0, -1]] * 7)
-        states, achieved, _ = map(
-            np.array, zip(*(layout.flatten(env.step(a)[0]) for a in actions), strict=True)
-        )
-        return Steps(states, achieved, achieved, actions, states, achieved, achieved, *[None] * 6)
-
-    real, image = episode(-1), mirrored(episode(1))
-    np.testing.assert_array_equal(image.action, real.action)
-    np.testing.assert_allclose(image.goal, real.goal, atol=0.003)
-    # Contact is chaotic in its details, so each entry that moves need only go the same way.
-    moving = np.abs(real.state).max(axis=0) > 1e-3
-    moving[17:19] = False  # the block's rates of roll and pitch are only its rattling on the table
-    assert np.all(np.sum(image.state * real.state, axis=0)[moving] > 0)
-    np.testing.assert_allclose(image.state[:, :9], real.state[:, :9], atol=0.003)
-    assert np.ptp(real.achieved[:, 1]) > 0.02
 
 
 def test_a_copy_depends_on_its_own_seed_alone(random_block):

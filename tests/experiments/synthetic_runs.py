@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from goalward.envs.builtin import TASKS
 from goalward.files import write_csv
 from goalward.runs.folder import Run
 from goalward.settings.file import write_settings
@@ -9,9 +10,7 @@ from goalward.settings.presets import Traits
 from goalward.settings.resolve import resolve
 
 TRAITS = {
-    "FetchPush": Traits("fetch", 50, 50, 100_000, 4, True),
-    "FetchSlide": Traits("fetch", 50, 50, 500_000, 4, True),
-    "HandManipulateEggFull": Traits("hand", 100, 100, 2_000_000, 20, True),
+    **{name: task.traits for name, task in TASKS.items()},
     "Pendulum-v1": Traits("plain", 200, has_success=False),
     "AntBulletEnv-v0": Traits("locomotion", 1000, actions=8, has_success=False),
 }

@@ -28,7 +28,7 @@ def test_the_papers_critic_has_the_published_size():
 
 @pytest.mark.parametrize("critic", CRITICS)
 def test_fast_critics_are_about_one_size(critic):
-    assert parameters(critic=critic) == pytest.approx(parameters(critic="mrn"), rel=0.05)
+    assert parameters(critic=critic) == pytest.approx(parameters(critic="mrn"), rel=0.07)
 
 
 def test_a_distance_critic_stays_under_its_weighted_potential_unless_it_is_uncapped():

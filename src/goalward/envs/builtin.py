@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goalward.envs.distances import CARRY, PUSH, REACH, SLIDE, hand
-from goalward.envs.interface import Geometry, Steps, Task
+from goalward.envs.interface import Geometry, Steps, Symmetry, Task
 from goalward.envs.layout import Entry, Layout
 from goalward.envs.pool import PoolSimulators
+from goalward.envs.symmetries import turned_objects, turned_scenes
 from goalward.settings.presets import Traits
 from goalward.shaping.levels import RewardLevels
 
@@ -20,15 +21,26 @@ class BuiltIn(NamedTuple):
     """Of the observation and of a goal."""
     geometry: Geometry
     traits: Traits
+    symmetry: Symmetry | None
 
 
 def _fetch(geometry: Geometry, *, steps: int, observation: int = 25, epochs: int = 50) -> BuiltIn:
-    return BuiltIn("v4", (observation, 3), geometry, Traits("fetch", 50, epochs, steps, 4, True))
+    traits = Traits("fetch", 50, epochs, steps, 4, has_distance=True, symmetric=True)
+    return BuiltIn("v4", (observation, 3), geometry, traits, turned_scenes)
 
 
-def _hand(geometry: Geometry, *, steps: int, epochs: int) -> BuiltIn:
-    return BuiltIn("v1", (61, 7), geometry, Traits("hand", 100, epochs, steps, 20, True))
+def _hand(shape: str | None, *, steps: int, epochs: int, position_tolerance: float | None = None) -> BuiltIn:
+    """`shape` names the rotations that leave the object as it is. A pen's goals allow none."""
+    geometry = hand(position_tolerance=position_tolerance or np.inf, pen=shape is _PEN)
+    ignored = () if position_tolerance else (0, 1, 2)
+    traits = Traits("hand", 100, epochs, steps, 20, has_distance=True, ignored=ignored, symmetric=bool(shape))
+    return BuiltIn(
+        "v1", (61, 7), geometry, traits, functools.partial(turned_objects, shape) if shape else None
+    )
 
+
+# A block that only spins keeps the same face up. An egg has every turn about its axis: here, each 10°.
+_SPUN_BLOCK, _BLOCK, _EGG, _PEN = "C4", "O", "D36", None
 
 # `epochs` is the paper's budget, and `steps` that of `fast`.
 TASKS = {
@@ -36,14 +48,14 @@ TASKS = {
     "FetchPush": _fetch(PUSH, steps=100_000),
     "FetchSlide": _fetch(SLIDE, steps=500_000),
     "FetchPickAndPlace": _fetch(CARRY, steps=200_000),
-    "HandManipulateBlockRotateZ": _hand(hand(), steps=500_000, epochs=50),
-    "HandManipulateBlockRotateParallel": _hand(hand(), steps=2_000_000, epochs=100),
-    "HandManipulateBlockRotateXYZ": _hand(hand(), steps=2_000_000, epochs=100),
-    "HandManipulateBlockFull": _hand(hand(position_tolerance=0.01), steps=2_000_000, epochs=100),
-    "HandManipulateEggRotate": _hand(hand(), steps=1_000_000, epochs=50),
-    "HandManipulateEggFull": _hand(hand(position_tolerance=0.01), steps=2_000_000, epochs=100),
-    "HandManipulatePenRotate": _hand(hand(pen=True), steps=1_000_000, epochs=50),
-    "HandManipulatePenFull": _hand(hand(position_tolerance=0.05, pen=True), steps=2_000_000, epochs=100),
+    "HandManipulateBlockRotateZ": _hand(_SPUN_BLOCK, steps=500_000, epochs=50),
+    "HandManipulateBlockRotateParallel": _hand(_BLOCK, steps=2_000_000, epochs=100),
+    "HandManipulateBlockRotateXYZ": _hand(_BLOCK, steps=2_000_000, epochs=100),
+    "HandManipulateBlockFull": _hand(_BLOCK, steps=2_000_000, epochs=100, position_tolerance=0.01),
+    "HandManipulateEggRotate": _hand(_EGG, steps=1_000_000, epochs=50),
+    "HandManipulateEggFull": _hand(_EGG, steps=2_000_000, epochs=100, position_tolerance=0.01),
+    "HandManipulatePenRotate": _hand(_PEN, steps=1_000_000, epochs=50),
+    "HandManipulatePenFull": _hand(_PEN, steps=2_000_000, epochs=100, position_tolerance=0.05),
 }
 
 
@@ -76,7 +88,7 @@ def simulator_id(name: str) -> str:
 
 
 def builtin_task(name: str) -> Task:
-    _, (observation, goal), geometry, traits = TASKS[name]
+    _, (observation, goal), geometry, traits, symmetry = TASKS[name]
     layout = Layout(
         state=(Entry(("observation",), (observation,)),),
         achieved=(Entry(("achieved_goal",), (goal,)),),
@@ -92,4 +104,4 @@ def builtin_task(name: str) -> Task:
     }
     simulators = functools.partial(PoolSimulators, simulator_id(name), layout)
     relative = "pose" if traits.family == "hand" else "difference"
-    return Task(layout, traits, simulators, findings, KnownRules(geometry), geometry, relative)
+    return Task(layout, traits, simulators, findings, KnownRules(geometry), geometry, relative, symmetry)

@@ -68,6 +68,27 @@ class Steps(NamedTuple):
         return Steps(*(column.take(rows, axis=0) for column in self))
 
 
+class Image(NamedTuple):
+    """What a symmetry of a task does to rows of each kind. It changes no reward."""
+
+    state: Callable[[np.ndarray], np.ndarray]
+    goal: Callable[[np.ndarray], np.ndarray]
+    action: Callable[[np.ndarray], np.ndarray]
+
+    def of(self, steps: Steps) -> Steps:
+        goals = ("achieved", "goal", "next_achieved", "next_goal")
+        return steps._replace(
+            state=self.state(steps.state),
+            next_state=self.state(steps.next_state),
+            action=self.action(steps.action),
+            **{name: self.goal(getattr(steps, name)) for name in goals},
+        )
+
+
+Symmetry = Callable[[int, np.random.Generator, float], Image]
+"""(rows, a generator, the share of rows that an inexact image may change) ↦ a random image for each row."""
+
+
 class Simulators(Protocol):
     """Copies of one environment that step together. A copy whose episode ends starts another at once."""
 
@@ -126,3 +147,4 @@ class Task:
     geometry: Geometry | None = None
     relative: str = "difference"
     """How to express one goal relative to another: a key of `relative.RELATIVE`."""
+    symmetry: Symmetry | None = None

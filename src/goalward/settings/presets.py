@@ -23,6 +23,8 @@ class Traits(NamedTuple):
     has_success: bool = True
     ignored: tuple[int, ...] = ()
     """The entries of a flat goal that change neither a reward nor an ending."""
+    symmetric: bool = False
+    """Whether we know how to turn its steps into others."""
 
     @property
     def has_goals(self) -> bool:
@@ -110,13 +112,20 @@ def _paper_with_goals(traits: Traits, critic: str) -> Values:
 # Each comes to about the parameter count of the MRN. Under the MRN's rates, an MLP's values sink past the
 # potential before the actor has followed it to the object.
 _FAST_BY_CRITIC: dict[str, Values] = {
-    "mlp": {"critic_layers": (188, 188, 188), "actor_lr": 5e-4, "critic_lr": 1e-3, "tau": 0.004},
-    "bilinear": {"critic_layers": (128, 128, 128)},
+    "mlp": {"critic_layers": (164, 164, 164), "actor_lr": 5e-4, "critic_lr": 1e-3, "tau": 0.008},
+    "bilinear": {"critic_layers": (112, 112, 112)},
 }
 
 _FAST_BY_FAMILY: dict[str, Values] = {
     # A uniform action opens the gripper half the time, so there are fewer of them and more noise.
-    "fetch": {"mirror": True, "gripper_term": True, "random_actions": 0.1, "noise": 0.3},
+    "fetch": {
+        "mirror": True,
+        "gripper_term": True,
+        "random_actions": 0.1,
+        "noise": 0.3,
+        "early_gamma": 0.95,
+        "min_std": 0.05,
+    },
     "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
     "goals": {"min_std": 1e-4},  # a user's units are unknown
 }
@@ -127,29 +136,33 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "shaping": "distance" if traits.has_distance else "none",
         "steps": traits.fast_steps,
         "copies": 10,
-        "cycle_steps": 50,
+        "cycle_steps": 25,
         "updates": 124,
-        "batch_size": 256,
+        "batch_size": 128,
         "overlap": True,
         "actor_layers": (128, 128, 128),
         "critic_layers": (128, 128),
-        "head_width": 128,
+        "head_width": 64,
         "layer_norm": True,
         "input_limit": None,
         "relative_goal": True,
         "actor_lr": 2e-3,
         "critic_lr": 2e-3,
-        "tau": 0.02,
+        "tau": 0.04,
         "targets_move": "update",
         "actor_every": 2,
-        "averaging": 0.2,
+        "averaging": 0.25,
         "action_penalty": 0.1,
         "future_goals": min(0.6, 1 - given.get("other_goals", 0)),
         "other_goals": 0.0 if "future_goals" in given else 0.25,
         "keep_ignored": bool(traits.ignored),
         "moved_share": 0.5,
+        "symmetry": traits.symmetric,
     }
-    return values | _FAST_BY_FAMILY[traits.family] | _FAST_BY_CRITIC.get(critic, {})
+    values |= _FAST_BY_FAMILY[traits.family] | _FAST_BY_CRITIC.get(critic, {})
+    if "gamma" in given:
+        values["early_gamma"] = None
+    return values
 
 
 def _paper_without_goals(traits: Traits, agent: str) -> Values:

@@ -29,6 +29,7 @@ EPISODES = Integer(1, 10**6)
 _MOST_STEPS = 10**10
 _SHARE = Number(0, 1)
 _RATE = Number(0, 1, open_below=True)
+_DISCOUNT = Number(0, 1, open_below=True, open_above=True)
 _POSITIVE = Number(0, open_below=True)
 
 
@@ -73,7 +74,11 @@ class Settings:
     min_std: float = _setting(_POSITIVE, "the least standard deviation that inputs are divided by", 0.01)
     relative_goal: bool = _setting(Flag(), "also feed the goal relative to the achieved one", False)
 
-    gamma: float = _setting(Number(0, 1, open_below=True, open_above=True), "the discount")
+    gamma: float = _setting(_DISCOUNT, "the discount")
+    early_gamma: float | None = _setting(_DISCOUNT, "a lower first discount, which rises to gamma", None)
+    early_steps: int = _setting(
+        Integer(1, _MOST_STEPS), "when early_gamma and Fetch's turns start to fade", 30_000
+    )
     actor_lr: float = _setting(_RATE, "Adam's rate for the actor and SAC's temperature")
     critic_lr: float = _setting(_RATE, "Adam's rate for the critic")
     tau: float = _setting(_RATE, "how far the target networks move")
@@ -93,9 +98,10 @@ class Settings:
     buffer_steps: int = _setting(Integer(1, 10**9), "steps kept for replay")
     future_goals: float = _setting(_SHARE, "the share of goals replaced by a later achieved one", 0.0)
     other_goals: float = _setting(_SHARE, "the share replaced by another episode's desired goal", 0.0)
-    keep_ignored: bool = _setting(Flag(), "do not relabel goal entries that a dense reward ignores", False)
+    keep_ignored: bool = _setting(Flag(), "do not relabel goal entries that the reward ignores", False)
     moved_share: float = _setting(_SHARE, "the share drawn from episodes whose achieved goal moved", 0.0)
     mirror: bool = _setting(Flag(), "also replay the mirror image of each Fetch step", False)
+    symmetry: bool = _setting(Flag(), "replay a built-in task's steps turned or shifted at random", False)
 
     eta: float | None = _setting(_POSITIVE, "η, the distance that one step covers; unset: the task's", None)
     gripper_term: bool = _setting(Flag(), "count the gripper's way to the object in Fetch's potential", False)

@@ -98,18 +98,15 @@ def _potential(
     critic: TrainedCritic, played: list[Steps], rng: np.random.Generator, samples: Samples
 ) -> dict[str, Finding]:
     """The policy's steps bound the best policy's from above, so every overestimate found is a real one."""
-    objective, settings, geometry = (
-        critic.student.objective,
-        critic.student.settings,
-        critic.student.task.geometry,
-    )
+    objective, geometry = critic.student.objective, critic.student.task.geometry
+    settings = objective.settings
     if settings.shaping == "none":
         return {"potential": Finding(None, "none", None, "This run has no potential.")}
     steps, misses = _arrivals(critic, played, rng)
     potential = objective.potential(steps.observation) + objective.action_potential(
         steps.next_achieved, steps.goal
     )
-    claimed = steps_costing(-potential, settings.gamma)
+    claimed = steps_costing(-potential, objective.gamma)
     rules = critic.student.task.goals
     assert rules is not None
     inside = (misses == 0) & rules.hits(steps._replace(next_achieved=steps.achieved), steps.goal)
@@ -180,9 +177,7 @@ def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Sam
     following = _policy_value(critic, steps.next_observation) * ~steps.terminated
     earned, rewards = np.empty(len(value)), objective.rewards(steps)
     for t in reversed(range(len(value))):
-        earned[t] = rewards[t] + objective.settings.gamma * (
-            following[t] if steps.ended[t] else earned[t + 1]
-        )
+        earned[t] = rewards[t] + objective.gamma * (following[t] if steps.ended[t] else earned[t + 1])
     away = rewards < -0.5
     if not away.any():
         return {

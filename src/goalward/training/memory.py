@@ -8,7 +8,7 @@ import numpy as np
 
 from goalward.agents.state import Batch
 from goalward.envs.interface import Geometry, Steps
-from goalward.envs.mirror import mirrored
+from goalward.envs.symmetries import MIRROR
 from goalward.networks.critics import Situation
 from goalward.replay.hindsight import Hindsight
 from goalward.replay.store import Store
@@ -33,17 +33,18 @@ class Memory:
 
     def add(self, block: Steps) -> None:
         student, start = self.student, self.store.now
+        student.objective.steps_taken += block.reward.size
         if student.task.goals:
             student.task.goals.observe(block.flat())
         if student.settings.mirror:
             # The images are stored as the steps of further copies.
             block = Steps(
-                *(np.concatenate(pair, axis=1) for pair in zip(block, mirrored(block), strict=True))
+                *(np.concatenate(pair, axis=1) for pair in zip(block, MIRROR.of(block), strict=True))
             )
         self.store.add(block)
         if student.settings.scale_inputs:
             # The networks see relabelled goals, so the statistics are of those.
-            steps = self._hindsight.relabelled(self.store.positions_since(start))
+            steps, _ = self._replayed(self.store.positions_since(start))
             student.moments = student.moments.including(student.scaling.features(steps.observation))
 
     def draw(self) -> Batch:
@@ -51,15 +52,24 @@ class Memory:
         student, settings = self.student, self.student.settings
         shape = (settings.updates, settings.batch_size)
         positions = self._hindsight.positions(shape[0] * shape[1])
-        steps = self._hindsight.relabelled(positions)
-        reward, *bounds = student.objective.lesson(steps, self._hindsight.achieved_next(positions))
+        steps, achieved_next = self._replayed(positions)
+        reward, *bounds = student.objective.lesson(steps, achieved_next)
         reward, discount, lowest, highest = (
             np.broadcast_to(column, len(positions)).astype(np.float32)
-            for column in (reward, settings.gamma * ~steps.terminated, *bounds)
+            for column in (reward, student.objective.gamma * ~steps.terminated, *bounds)
         )
         before, after = student.situation(steps.observation), student.situation(steps.next_observation)
         batch = Batch(before, steps.action, reward, discount, after, lowest, highest)
         return jax.device_put(jax.tree.map(lambda column: column.reshape(*shape, *column.shape[1:]), batch))
+
+    def _replayed(self, positions: np.ndarray) -> tuple[Steps, np.ndarray]:
+        """Those steps as the networks see them, and the goals achieved one step later."""
+        steps, achieved_next = self._hindsight.relabelled(positions), self._hindsight.achieved_next(positions)
+        symmetry = self.student.task.symmetry
+        if symmetry is None or not self.student.settings.symmetry:
+            return steps, achieved_next
+        image = symmetry(len(positions), self.rng, self.student.objective.youth)
+        return image.of(steps), image.goal(achieved_next)
 
     def blank(self) -> Batch:
         """Batches of the shapes and types that `draw` gives, before there is anything to draw."""

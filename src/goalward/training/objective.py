@@ -34,6 +34,20 @@ class Objective:
     custom: Custom
     reward_range: tuple[float, float] = (-1.0, 0.0)
     """Of all the standardised rewards so far. Only what they allow bounds a value."""
+    steps_taken: int = 0
+
+    @property
+    def youth(self) -> float:
+        """1 for a run's `early_steps`, then falling: to a half at twice as many."""
+        return min(self.settings.early_steps / max(self.steps_taken, 1), 1)
+
+    @property
+    def gamma(self) -> float:
+        """The discount in force. A short horizon is learned sooner, and lengthens as the steps grow."""
+        settings = self.settings
+        if settings.early_gamma is None:
+            return settings.gamma
+        return min(settings.gamma, 1 - self.youth * (1 - settings.early_gamma))
 
     @property
     def capped(self) -> bool:
@@ -58,10 +72,10 @@ class Objective:
             return steps.reward
         if self.settings.distance_reward and self.task.geometry:
             return -self.task.geometry.distance(steps.next_achieved, steps.goal)
-        return self.task.goals.levels.standardise(steps.reward, steps.terminated, self.settings.gamma)
+        return self.task.goals.levels.standardise(steps.reward, steps.terminated, self.gamma)
 
     def lesson(self, steps: Steps, achieved_next: np.ndarray) -> Lesson:
-        reward, gamma = self.rewards(steps), self.settings.gamma
+        reward, gamma = self.rewards(steps), self.gamma
         if self.task.goals is None:
             return Lesson(reward, -np.inf, np.inf)
         least, most = self.reward_range
@@ -76,14 +90,14 @@ class Objective:
         """The paper's φ(s, a, g), which enters through the reward."""
         if self.settings.shaping != "arccos":
             return np.zeros(len(goal))
-        return arccos_potential(achieved_after, goal, self.eta, self.settings.gamma)
+        return arccos_potential(achieved_after, goal, self.eta, self.gamma)
 
     def potential(self, observation: Observation) -> np.ndarray:
         """φ(s, g), which the critic adds to its output. That equals adding Eq. 6 to the reward."""
         if self.settings.shaping != "distance":
             return np.zeros(len(observation.state))
         if self.custom.potential is None:
-            return distance_potential(self.least_steps(observation), self.settings.gamma)
+            return distance_potential(self.least_steps(observation), self.gamma)
         with blamed_on("the potential"):
             values = np.asarray(self.custom.potential(*observation), dtype=np.float64)
         if values.shape != (len(observation.state),) or not np.all((values <= 0) & np.isfinite(values)):

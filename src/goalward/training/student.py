@@ -76,5 +76,6 @@ class Student:
     def restore(self, arrays: Mapping[str, np.ndarray], facts: Mapping[str, Any], source: str) -> None:
         self.restore_networks(arrays, facts, source)
         self.objective.reward_range = tuple(facts["reward_range"])
+        self.objective.steps_taken = facts["progress"]["steps"]
         if self.task.goals:
             self.task.goals.restore(facts["goals"])

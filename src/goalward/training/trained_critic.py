@@ -43,7 +43,7 @@ class TrainedCritic:
         """How many steps the critic expects to miss the goal for: the k with Q = −(1 − γᵏ)/(1 − γ)."""
         if not self.student.objective.counts_steps:
             raise GoalwardError("a value counts steps only on a task with goals and a sparse reward")
-        return steps_costing(-self.value(observation, action), self.student.settings.gamma)
+        return steps_costing(-self.value(observation, action), self.student.objective.gamma)
 
     def flat_value(self, rows: Observation, actions: np.ndarray, achieved_after: np.ndarray) -> np.ndarray:
         """Unshaped values. Undoing `arccos` takes the goal achieved after the step, or a guess at it."""
