@@ -1,6 +1,6 @@
 """Time and samples to a good policy on Fetch, and memory on Hand. All sections take about 15 minutes.
 
-python benchmarks/goal_tasks.py [push] [pick_and_place] [paper] [against_sbx] [full_buffer]
+python benchmarks/goal_tasks.py [push] [pick_and_place] [critics] [paper] [against_sbx] [full_buffer]
 """
 
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from measuring import Row, Trained, peer, print_sections, scratch, spread, timed, train, yardstick
 
 import goalward
+from goalward.settings.schema import CRITICS
 
 SEEDS = range(5)  # tuning used 100 and up
 AUTHORS_EPOCH, AUTHORS_TO_90 = 16, 96  # yardsticks: the MRN authors' code, one seed on two Zen 5 cores
@@ -51,6 +52,13 @@ def pick_and_place() -> Iterator[Row]:
     yield from _to_90("FetchPickAndPlace", runs, 8, 56_000)
 
 
+def critics() -> Iterator[Row]:
+    for critic in CRITICS:
+        trained = train("FetchReach", critic=critic, steps=30_000, stop_at=0.95, eval_every=2500)
+        steps = trained.first("steps", "success_rate", 0.95)
+        yield f"`{critic}` on FetchReach to 95%, steps", "≤ 30,000", f"{steps:,}"
+
+
 def paper() -> Iterator[Row]:
     trained = train("FetchPush", preset="paper", steps=8 * 50_000, stop_at=0.9, seed=0)
     epoch = trained.seconds / len(trained.run.metrics) / yardstick()
@@ -89,4 +97,4 @@ goalward.train("HandManipulateEggFull", out={out!r}, eval_every=1500, eval_episo
 
 
 if __name__ == "__main__":
-    print_sections([push, pick_and_place, paper, against_sbx, full_buffer])
+    print_sections([push, pick_and_place, critics, paper, against_sbx, full_buffer])

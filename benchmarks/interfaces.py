@@ -69,12 +69,19 @@ def updates() -> Iterator[Row]:
     sac = [{"agent": "sac", "gradient": gradient} for gradient in ("reparam", "score", "mvd")]
     cases: list[tuple[str, dict[str, Any]]] = [
         *(("FetchPush", given) for given in (*({"critic": c} for c in CRITICS), {"agent": "td3"}, *sac)),
+        *(("FetchPush", {"batch_size": 4096, "critic": critic}) for critic in CRITICS),
         *((SIZED, {"env_kwargs": {"actions": 50}} | given) for given in sac),
     ]
+    words = {"env_kwargs": "50 actions", "batch_size": "batch 4,096"}
     for env, given in cases:
-        parts = Parts(env, updates=32, **given)
-        name = ", ".join("50 actions" if key == "env_kwargs" else f"`{given[key]}`" for key in given)
-        yield _row(f"An update: {name}", parts.learning() / 32, "its arithmetic", parts.arithmetic() / 32)
+        count = 2 if "batch_size" in given else 64
+        parts, name = (
+            Parts(env, updates=count, **given),
+            ", ".join(words.get(k, f"`{given[k]}`") for k in given),
+        )
+        yield _row(
+            f"An update: {name}", parts.learning() / count, "its arithmetic", parts.arithmetic() / count
+        )
 
 
 def cycles() -> Iterator[Row]:
@@ -84,8 +91,7 @@ def cycles() -> Iterator[Row]:
         goalward.train(
             Sized,
             env_kwargs=sizes,
-            steps=5000,
-            eval_every=5000,
+            steps=2500,
             eval_episodes=1,
             out=scratch(),
             on_progress=lambda *_, ends=ends: ends.append(time.perf_counter()),
@@ -100,7 +106,7 @@ def buffers() -> Iterator[Row]:
     for rows, episode in ((10**4, 50), (10**7, 50), (10**6, 5)):
         parts = Parts(Sized, env_kwargs={"episode": episode}, steps=rows, buffer_steps=rows)
         run, store = goalward.Run(scratch()), parts.memory.store
-        block = Steps(*(np.concatenate([column] * 20) for column in parts.block))
+        block = Steps(*(np.concatenate([column] * 40) for column in parts.block))
         checkpoints, saves = Checkpoints(run, parts.student, parts.memory), []
         for steps in range(0, rows, block.reward.size):  # as often as a default run saves
             store.add(block)

@@ -51,27 +51,21 @@ def preset_values(traits: Traits, given: Mapping[str, Any]) -> Values:
         values |= {"mvd_form": "paper", "score_baseline": False}
     elif given.get("gradient") == "mvd":
         values["mvd_coordinates"] = min(traits.actions, 2)
-    schedule = _evaluation_schedule(traits, paper, given.get("steps", values["steps"]), "stop_at" in given)
-    return {"agent": agent, "critic": critic} | values | schedule
+    if not paper:
+        values |= _evaluated_less(values, traits.episode_steps, given.get("steps", values["steps"]))
+    if "stop_at" in given:
+        values["eval_episodes"] = STOP_AT_EPISODES
+    return {"agent": agent, "critic": critic} | values
 
 
-def _evaluation_schedule(traits: Traits, paper: bool, steps: int, stop_at: bool) -> Values:
-    """How often to evaluate, and on how many episodes."""
-    length, large = traits.episode_steps, traits.family == "locomotion"
-    episodes = 100 if traits.has_goals else 10
-    if paper:
-        every = _paper_epoch(traits) if traits.has_goals else 20_000 if large else 5_000
-    else:
-        if traits.has_goals:
-            # An evaluation that cannot reach `stop_at` is cut short, so more of them cost little.
-            every = (100 if stop_at else 200) * min(max(length, 25), 100)
-        else:
-            every = 10_000 if large else 2_000
-        # Long episodes would take most of a run's steps, so they are evaluated less. But a time limit may
-        # be far above the episodes' real lengths, so a long run keeps four evaluations.
-        episodes = min(episodes, 10 * max(1000 // length, 1))
-        every = max(every, min(episodes * length, steps // 4))
-    return {"eval_every": every, "eval_episodes": STOP_AT_EPISODES if stop_at else episodes}
+def _evaluated_less(values: Values, episode_steps: int, steps: int) -> Values:
+    """Long episodes would take most of a run's steps, so there are fewer evaluations, of fewer of them.
+
+    A time limit may be far above the episodes' real lengths, so a long run keeps four evaluations.
+    """
+    episodes = min(values["eval_episodes"], 10 * max(1000 // episode_steps, 1))
+    every = max(values["eval_every"], min(episodes * episode_steps, steps // 4))
+    return {"eval_every": every, "eval_episodes": episodes}
 
 
 def _paper_epoch(traits: Traits) -> int:
@@ -92,6 +86,8 @@ def _paper_with_goals(traits: Traits, critic: str) -> Values:
         "updates": 40,
         "batch_size": 1024,
         "overlap": False,
+        "eval_every": _paper_epoch(traits),
+        "eval_episodes": 100,
         "actor_layers": (256, 256, 256),
         "critic_layers": _PAPER_CRITIC_LAYERS.get(critic, (176, 176)),
         "scale_inputs": True,
@@ -140,6 +136,8 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "updates": 124,
         "batch_size": 128,
         "overlap": True,
+        # An evaluation that cannot reach `stop_at` is cut short, so more of them cost little.
+        "eval_every": (100 if "stop_at" in given else 200) * min(max(traits.episode_steps, 25), 100),
         "actor_layers": (128, 128, 128),
         "critic_layers": (128, 128),
         "head_width": 64,
@@ -180,6 +178,8 @@ def _paper_without_goals(traits: Traits, agent: str) -> Values:
         "overlap": False,
         "warmup_steps": 5_000 if large else 128,
         "actor_warmup_steps": 10_000 if large and agent == "sac" else 0,
+        "eval_every": 20_000 if large else 5_000,
+        "eval_episodes": 10,
         "actor_layers": layers,
         "critic_layers": layers,
         "scale_inputs": False,
@@ -203,6 +203,7 @@ def _fast_without_goals(traits: Traits) -> Values:
         "overlap": True,
         "warmup_steps": 2_000 if large else 400,
         "actor_warmup_steps": 0,
+        "eval_every": 10_000 if large else 2_000,
         "actor_layers": (128, 128),
         "critic_layers": (128, 128),
         "scale_inputs": True,
