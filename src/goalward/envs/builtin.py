@@ -29,18 +29,25 @@ def _fetch(geometry: Geometry, *, steps: int, observation: int = 25, epochs: int
     return BuiltIn("v4", (observation, 3), geometry, traits, turned_scenes)
 
 
-def _hand(shape: str | None, *, steps: int, epochs: int, position_tolerance: float | None = None) -> BuiltIn:
-    """`shape` names the rotations that leave the object as it is. A pen's goals allow none."""
-    geometry = hand(position_tolerance=position_tolerance or np.inf, pen=shape is _PEN)
-    ignored = () if position_tolerance else (0, 1, 2)
-    traits = Traits("hand", 100, epochs, steps, 20, has_distance=True, ignored=ignored, symmetric=bool(shape))
+class _Shape(NamedTuple):
+    rotations: str | None
+    """SciPy's name for those that leave the object as it is, if its goals allow any."""
+    pen: bool = False
+
+
+def _hand(shape: _Shape, *, steps: int, epochs: int, position_tolerance: float = np.inf) -> BuiltIn:
+    symmetry = functools.partial(turned_objects, shape.rotations) if shape.rotations else None
+    ignored = (0, 1, 2) if np.isinf(position_tolerance) else ()
+    traits = Traits(
+        "hand", 100, epochs, steps, 20, has_distance=True, ignored=ignored, symmetric=bool(symmetry)
+    )
     return BuiltIn(
-        "v1", (61, 7), geometry, traits, functools.partial(turned_objects, shape) if shape else None
+        "v1", (61, 7), hand(position_tolerance=position_tolerance, pen=shape.pen), traits, symmetry
     )
 
 
 # A block that only spins keeps the same face up. An egg has every turn about its axis: here, each 10°.
-_SPUN_BLOCK, _BLOCK, _EGG, _PEN = "C4", "O", "D36", None
+_SPUN_BLOCK, _BLOCK, _EGG, _PEN = _Shape("C4"), _Shape("O"), _Shape("D36"), _Shape(None, pen=True)
 
 # `epochs` is the paper's budget, and `steps` that of `fast`.
 TASKS = {

@@ -44,7 +44,8 @@ def plan(
 
     A run that starts from a `source` run's networks takes their form from it.
     """
-    given = {name: getattr(source.settings, name) for name in _NETWORKS_FORM} if source else {}
+    inherited = vars(source.settings) if source else {}
+    given = {name: value for name, value in inherited.items() if name in _NETWORKS_FORM}
     given |= (read_settings(Path(config)) if config is not None else {}) | read_values(keywords)
     if env is None:
         if config is None or "env" not in given:
