@@ -52,6 +52,10 @@ def test_a_fetch_image_is_what_the_simulator_does(name, image, metres):
     assert np.all(np.sum(image.state(states) * real_states, axis=0)[moving] > 0)
 
 
+def test_the_mirror_exchanges_left_and_right():
+    np.testing.assert_array_equal(MIRROR.action(np.array([0.15, 0.4, -0.8, -1])), [0.15, -0.4, -0.8, -1])
+
+
 @pytest.mark.parametrize("shape", ["BlockRotateZ", "BlockFull", "EggFull"])
 def test_a_hand_image_is_what_the_simulator_does(shape):
     name, rng = f"HandManipulate{shape}", np.random.default_rng(0)
