@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import worlds
+from gymnasium.spaces import Dict
 
 from goalward.envs.copies import GymnasiumCopies
 from goalward.envs.opening import open_task
@@ -183,6 +184,24 @@ class EndsOnlyWhenSlowAlongX(worlds.IgnoresVelocity):
         return self.near(achieved, goal) & (np.abs(achieved - goal)[..., 2] < 0.1)
 
 
+class IgnoresAThousandEntries(worlds.Point):
+    """Its goals are tried in blocks of four, and the first block holds the two entries that count."""
+
+    observation_space = Dict(
+        observation=worlds.box(2), achieved_goal=worlds.box(1024), desired_goal=worlds.box(1024)
+    )
+
+    def observe(self):
+        plain = super().observe()
+        return plain | {key: np.tile(plain[key], 512) for key in ("achieved_goal", "desired_goal")}
+
+    def near(self, achieved, goal):
+        return super().near(achieved[..., :2], goal[..., :2])
+
+    def compute_reward(self, achieved, goal, info):
+        return -np.abs(achieved - goal)[..., :2].sum(axis=-1)
+
+
 class InsistsOnUnitGoals(worlds.Point):
     def observe(self):
         return {key: value / np.linalg.norm(value) for key, value in super().observe().items()}
@@ -197,6 +216,7 @@ class InsistsOnUnitGoals(worlds.Point):
     [
         (worlds.IgnoresVelocity, (2, 3)),
         (EndsOnlyWhenSlowAlongX, (3,)),
+        (IgnoresAThousandEntries, tuple(range(4, 1024))),
         (InsistsOnUnitGoals, ()),
         (worlds.Dense, ()),
         (worlds.Point, ()),

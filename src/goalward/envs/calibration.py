@@ -11,6 +11,7 @@ from goalward.envs.probe import goal_pairs
 from goalward.errors import GoalwardError, blamed_on
 
 WALK = 1000
+_MOST_TRIALS = 256
 
 
 def largest_difference(achieved: np.ndarray, goal: np.ndarray) -> np.ndarray:
@@ -49,19 +50,20 @@ def ignored_entries(walk: Steps, rules: GoalRules) -> tuple[int, ...]:
     """The entries of a goal that vary, yet change neither a dense reward nor an ending, near it or far.
 
     A mistake here costs only hindsight, as a relabelled step is still paid for the goal that it is given.
+    Each trial costs a whole goal's width, so a very wide goal is tried in blocks of neighbouring entries.
     """
     steps, others = goal_pairs(walk, 65)
     goals = np.where(np.arange(len(others))[:, None] % 2, steps.next_achieved, steps.goal)
     outcome = rules.relabel(steps, goals)
 
-    def ignored(entry: int) -> bool:
+    def ignored(entries: np.ndarray) -> bool:
         changed = goals.copy()
-        changed[:, entry] = others[:, entry]
-        # A mixed goal may be no valid one, such as a quaternion of another length. Then the entry counts.
+        changed[:, entries] = others[:, entries]
+        # A mixed goal may be no valid one, such as a quaternion of another length. Then the entries count.
         with contextlib.suppress(GoalwardError), np.errstate(all="ignore"):
-            return not np.array_equal(changed, goals) and np.array_equal(
-                rules.relabel(steps, changed), outcome
-            )
+            return np.array_equal(rules.relabel(steps, changed), outcome)
         return False
 
-    return tuple(filter(ignored, range(goals.shape[1])))
+    varying = np.flatnonzero(np.any(goals != others, axis=0))
+    blocks = filter(len, np.array_split(varying, _MOST_TRIALS))
+    return tuple(int(entry) for block in filter(ignored, blocks) for entry in block)
