@@ -34,7 +34,9 @@ Try `goalward train FetchPush --stop-at 0.9`, or `goalward COMMAND --help`."""
 
 def main(argv: Sequence[str] | None = None) -> int:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    atexit.register(gc.freeze)  # or Python would search all of JAX's objects for garbage as it leaves
+    # Or Python would search JAX's objects for garbage over and over as they load, and again as it leaves.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         if name in ("-h", "--help"):
             print(_HELP.format(commands="\n".join(f"  {name:8}{text}" for name, text in COMMANDS.items())))
