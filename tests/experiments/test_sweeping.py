@@ -19,7 +19,7 @@ from goalward import GoalwardError, Run
 from goalward.cli.main import main
 from goalward.experiments import local
 from goalward.experiments.board import open_board
-from goalward.experiments.job import own_cores, shared_out
+from goalward.machine import own_cores, shared_out
 from goalward.runs.progress import saved_progress
 
 TINY = {

@@ -10,8 +10,8 @@ from typing import Any
 
 from goalward.errors import GoalwardError, blamed_on, import_extra
 from goalward.experiments.board import Board
-from goalward.experiments.job import Ending, Job, own_cores, perform, pin, shared_out
-from goalward.experiments.local import Submit
+from goalward.experiments.job import Ending, Job, Submit, perform
+from goalward.machine import own_cores, pin, shared_out
 
 _SECONDS_TO_CONNECT = 10
 

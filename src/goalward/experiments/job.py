@@ -7,11 +7,10 @@ import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import psutil
 
 from goalward.errors import GoalwardError
 from goalward.experiments.board import Board
@@ -40,6 +39,9 @@ class Ending(NamedTuple):
     error: str | None = None
     interrupted: bool = False
     """It was stopped from outside, and can go on."""
+
+
+Submit = Callable[[Job], Future[Ending]]
 
 
 def perform(job: Job) -> Ending:
@@ -107,21 +109,3 @@ def _reporter(job: Job) -> Callable[[Settings, Progress], None]:
             )
 
     return on_progress
-
-
-def own_cores() -> tuple[int, ...]:
-    """Empty where the system cannot pin a process, as on macOS."""
-    return tuple(sorted(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else ()
-
-
-def shared_out(cores: Sequence[int], workers: int) -> list[Sequence[int]]:
-    """A block of cores for each worker. Blocks overlap only where there are more workers than cores."""
-    edges = [i * len(cores) // workers for i in range(workers + 1)]
-    return [cores[edges[i] : max(edges[i + 1], edges[i] + 1)] for i in range(workers)]
-
-
-def pin(cores: Sequence[int]) -> None:
-    """Keep this process on those cores. JAX and the simulators size their thread pools by them."""
-    for thread in psutil.Process().threads() if cores else ():
-        with contextlib.suppress(ProcessLookupError):
-            os.sched_setaffinity(thread.id, cores)

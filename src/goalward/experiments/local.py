@@ -6,17 +6,16 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 
 import loky
 import psutil
 
 from goalward.experiments.board import Board
-from goalward.experiments.job import Ending, Job, own_cores, perform, pin, shared_out
-from goalward.machine import usable_cores
+from goalward.experiments.job import Ending, Job, Submit, perform
+from goalward.machine import own_cores, pin, shared_out, usable_cores
 
-Submit = Callable[[Job], Future[Ending]]
 ATTEMPTS = 3
 _BYTES_A_WORKER = 1.5e9  # JAX, the simulators and a full replay buffer of a Hand task
 # loky restarts a worker that has grown by 300 MB, which a few runs do, and each restart imports JAX again.

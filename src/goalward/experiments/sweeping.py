@@ -11,8 +11,8 @@ from goalward.errors import GoalwardError
 from goalward.experiments.board import Board, open_board
 from goalward.experiments.cluster import dask_workers
 from goalward.experiments.grid import Point, read_grid
-from goalward.experiments.job import Ending, Job
-from goalward.experiments.local import Submit, default_workers, local_workers
+from goalward.experiments.job import Ending, Job, Submit
+from goalward.experiments.local import default_workers, local_workers
 from goalward.experiments.survey import Entry, survey
 from goalward.runs.folder import Run, folder_name
 from goalward.settings.file import read_toml
