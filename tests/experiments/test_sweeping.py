@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -19,6 +20,7 @@ from goalward import GoalwardError, Run
 from goalward.cli.main import main
 from goalward.experiments import local
 from goalward.experiments.board import open_board
+from goalward.experiments.grid import read_grid
 from goalward.machine import own_cores, shared_out
 from goalward.runs.progress import saved_progress
 
@@ -112,6 +114,18 @@ def test_workers_are_pinned_apart(swept):
     first, second = {frozenset(json.loads(file.read_text())) for file in folder.glob("worker-*")}
     assert not first & second
     assert first | second == set(own_cores())
+
+
+@pytest.mark.parametrize(
+    ("steps", "free", "workers"),
+    # A Hand run with a million steps in its buffer peaks at 2.2 GB: see docs/benchmarks.md.
+    [([10_000], 16e9, 8), ([10_000, 1_000_000], 16e9, 6), ([10_000_000], 32e9, 3), ([10_000], 1e9, 1)],
+)
+def test_by_default_the_workers_still_fit_in_memory_with_full_buffers(monkeypatch, steps, free, workers):
+    monkeypatch.setattr(local, "usable_cores", lambda: 8)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
+    points = read_grid({"env": "HandManipulateEggFull", "buffer_steps": 10**8, "grid": {"steps": steps}})
+    assert local.default_workers(points) == workers
 
 
 @pytest.mark.parametrize(("cores", "workers"), [(8, 2), (7, 3), (2, 2), (2, 5), (1, 3)])

@@ -6,26 +6,32 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 
 import loky
 import psutil
 
 from goalward.experiments.board import Board
+from goalward.experiments.grid import Point
 from goalward.experiments.job import Ending, Job, Submit, perform
 from goalward.machine import own_cores, pin, shared_out, usable_cores
+from goalward.training.planning import buffer_sizes
 
 ATTEMPTS = 3
-_BYTES_A_WORKER = 1.5e9  # JAX, the simulators and a full replay buffer of a Hand task
+_BYTES_BESIDE_BUFFERS = 1.4e9  # JAX, and the simulators of a Hand task
 # loky restarts a worker that has grown by 300 MB, which a few runs do, and each restart imports JAX again.
 _ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
 _working = threading.Lock()
 
 
-def default_workers() -> int:
-    """One a core. A run alone can use a second core, but not twice as well."""
-    return max(1, min(usable_cores(), int(psutil.virtual_memory().available / _BYTES_A_WORKER)))
+def default_workers(points: Iterable[Point]) -> int:
+    """One a core, or as many as fit in memory once each has filled the largest run's buffers.
+
+    A run alone can use a second core, but not twice as well.
+    """
+    each = _BYTES_BESIDE_BUFFERS + max(sum(buffer_sizes(point.settings, point.task)) for point in points)
+    return max(1, min(usable_cores(), int(psutil.virtual_memory().available / each)))
 
 
 @contextlib.contextmanager

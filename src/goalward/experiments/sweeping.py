@@ -74,9 +74,9 @@ def sweep(
     with open_board(folder) as board:
         state = Sweep(folder, survey(folder, points))
         notify(state)
-        if due := sum(entry.due for entry in state.entries):
+        if due := [entry.point for entry in state.entries if entry.due]:
             pool = (
-                local_workers(min(workers or default_workers(), due), board)
+                local_workers(min(workers or default_workers(due), len(due)), board)
                 if scheduler is None
                 else dask_workers(
                     scheduler, board, lambda: notify(Sweep(folder, state.entries, waiting=True))

@@ -60,13 +60,17 @@ def plan(
     return resolve(given | {"env": env_name(env), "custom": custom.names}, traits), task
 
 
-def require_room(settings: Settings, task: Task) -> None:
+def buffer_sizes(settings: Settings, task: Task) -> tuple[int, int]:
+    """The bytes of a full replay buffer, and of a cycle's batches."""
     step = bytes_a_step(task.layout)
-    require_memory(settings.replay_rows * step, "the replay buffer", "lower buffer_steps")
-    # A block exists several times over: gathered, scaled, and being learned from.
-    require_memory(
-        5 * settings.updates * settings.batch_size * step, "a cycle's batches", "lower updates or batch_size"
-    )
+    # A block of batches exists several times over: gathered, scaled, and being learned from.
+    return settings.replay_rows * step, 5 * settings.updates * settings.batch_size * step
+
+
+def require_room(settings: Settings, task: Task) -> None:
+    replay, batches = buffer_sizes(settings, task)
+    require_memory(replay, "the replay buffer", "lower buffer_steps")
+    require_memory(batches, "a cycle's batches", "lower updates or batch_size")
 
 
 def check(env: EnvSource, *, config: StrPath | None = None, **keywords: Any) -> dict[str, str]:
