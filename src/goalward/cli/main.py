@@ -3,9 +3,8 @@
 import atexit
 import gc
 import importlib
-import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from goalward.errors import GoalwardError, unknown_name
 
@@ -49,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         module = importlib.import_module(f"goalward.cli.{name}")
         if name == "study":
             return module.run(arguments)
+        from goalward.cli.parsing import call_with_flags
+
         status = call_with_flags(module.run, name, arguments)
         return status if isinstance(status, int) else 0
     except GoalwardError as error:
@@ -57,26 +58,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-
-
-def call_with_flags(function: Callable[..., object], command: str, arguments: Sequence[str]) -> object:
-    """Parse a function's parameters as flags, with its docstring as their help, and call it."""
-    import tyro
-
-    _require_known_flags(function, arguments)
-    return tyro.cli(function, prog=f"goalward {command}", args=arguments, config=(tyro.conf.DisallowNone,))
-
-
-def _require_known_flags(function: Callable[..., object], arguments: Sequence[str]) -> None:
-    """One line that names the nearest flag, where tyro would draw a box."""
-    from goalward.settings.schema import FIELDS
-
-    names = ["help", *inspect.signature(function).parameters]
-    flags = [f"--{name}".replace("_", "-") for name in (*names, *(FIELDS if "settings" in names else ()))]
-    for argument in arguments:
-        flag = argument.partition("=")[0].replace("_", "-")
-        if flag.startswith("--") and flag != "--" and flag.replace("--no-", "--") not in flags:
-            raise unknown_name("flag", flag, flags)
 
 
 def _fail(message: str, status: int) -> int:

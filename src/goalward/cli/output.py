@@ -26,18 +26,22 @@ def reserve_stdout_for_json() -> Callable[[object], None]:
     return lambda result: print(json.dumps(result), file=reserved, flush=True)
 
 
-def command_line(command: str, run: os.PathLike[str], env: str) -> str:
-    """A command that can be pasted, with `--env` where the run needs it."""
+def command_line(command: str, folder: os.PathLike[str], env: str = "") -> str:
+    """A command that can be pasted, with `--env` where a run's `env` needs it."""
     from goalward.envs.sources import env_flag
 
-    path, flag = os.fspath(run), env_flag(env)
+    path, flag = os.fspath(folder), env_flag(env)
     path = f"./{path}" if path.startswith("-") else path
     return shlex.join(["goalward", command, path, *(["--env", flag] if flag else [])])
 
 
+def _scores(row: "Row") -> list[str]:
+    success = [] if row["success_rate"] is None else [f"success {row['success_rate']:.0%}"]
+    return [*success, f"return {row['mean_return']:.1f}"]
+
+
 def score_text(row: "Row") -> str:
-    success = "" if row["success_rate"] is None else f"success {row['success_rate']:.0%}, "
-    return f"{success}return {row['mean_return']:.1f} over {row['episodes']} episodes"
+    return f"{', '.join(_scores(row))} over {row['episodes']} episodes"
 
 
 def print_table(rows: list[tuple[str, ...]]) -> None:
@@ -71,7 +75,7 @@ def training_display() -> Iterator[dict[str, Any]]:
                 first.append((now, progress.steps))
                 bar.reset(task, total=settings.steps, completed=progress.steps)
             if progress.rows:
-                parts.append(score_text(progress.rows[-1]).split(",")[0].split(" over")[0])
+                parts.append(_scores(progress.rows[-1])[0])
             bar.update(task, completed=progress.steps, description="  ".join(parts))
 
         yield {"callback": callback, "on_progress": on_progress}

@@ -1,8 +1,8 @@
 import importlib
 from collections.abc import Sequence
 
-from goalward.cli.main import call_with_flags
 from goalward.cli.output import print_table
+from goalward.cli.parsing import call_with_flags
 from goalward.errors import unknown_name
 from goalward.studies import STUDIES
 

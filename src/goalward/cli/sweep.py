@@ -1,7 +1,6 @@
 """`goalward sweep`."""
 
 import contextlib
-import shlex
 import signal
 import sys
 import time
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goalward.cli.output import print_table, score_text
+from goalward.cli.output import command_line, print_table, score_text
 
 if TYPE_CHECKING:
     from goalward.experiments.survey import Entry
@@ -49,8 +48,7 @@ def run(
             done = sweep(file, out=out, workers=workers, scheduler=scheduler, on_progress=display.show)
         print(f"{len(done.runs):,} of {len(done.entries):,} runs are finished.")
         if done.runs:
-            folder = f"./{done.out}" if str(done.out).startswith("-") else str(done.out)
-            print(f"To compare them: goalward report {shlex.quote(folder)}")
+            print(f"To compare them: {command_line('report', done.out)}")
     for name, problem in done.problems.items():
         print(f"goalward: {name}: {' '.join(problem.splitlines())}", file=sys.stderr)
     if any(entry.state == "conflict" for entry in done.entries):

@@ -35,11 +35,9 @@ def open_task(source: EnvSource, settings: Mapping[str, Any], distance: Distance
     if kwargs or time_limit is not None:
         raise GoalwardError(f"{source} is a fixed benchmark task; it takes no env_kwargs or time_limit")
     task = builtin_task(source)
-    return (
-        task
-        if distance is None
-        else _calibrated(task, Probe(task.simulators([0]), task.traits.actions), distance)
-    )
+    if distance is None:
+        return task
+    return _calibrated(task, Probe(task.simulators([0]), task.traits.actions), distance)
 
 
 def _user_task(name: str, make: Callable[[], gym.Env], distance: Distance | None) -> Task:
@@ -51,9 +49,8 @@ def _user_task(name: str, make: Callable[[], gym.Env], distance: Distance | None
         probe.walk_to_an_ending()
     walk = probe.walk(_SHORT_WALK if layout.goal else 1)
     rules = _goal_rules(env, layout, walk) if layout.goal else None
-    if (
-        rules and rules.levels.sparse and len(walk.reward) < WALK
-    ):  # successes and a distance take longer to see
+    # Successes and a distance take longer to see.
+    if rules and rules.levels.sparse and len(walk.reward) < WALK:
         rules = _goal_rules(env, layout, walk := probe.walk(WALK))
     traits = Traits(
         family=_family(name, layout),

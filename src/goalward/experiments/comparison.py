@@ -121,20 +121,10 @@ class Comparison:
             for group in self.groups:
                 if tasks := [task for task in scaled if group in scaled[task]]:
                     ours, theirs = ([scaled[task][g] for task in tasks] for g in (group, self.baseline))
-                    chance = (
-                        None
-                        if group is self.baseline
-                        else statistics.probability_of_improvement(ours, theirs)
-                    )
-                    rows.append(
-                        Overall(
-                            group,
-                            score,
-                            len(tasks),
-                            statistics.interquartile_mean(ours).within_unit(),
-                            chance,
-                        )
-                    )
+                    middle = statistics.interquartile_mean(ours).within_unit()
+                    compared = group is not self.baseline
+                    chance = statistics.probability_of_improvement(ours, theirs) if compared else None
+                    rows.append(Overall(group, score, len(tasks), middle, chance))
         return rows
 
     def _has_scores(self, group: Group, task: str) -> bool:

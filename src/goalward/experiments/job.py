@@ -103,9 +103,7 @@ def _reporter(job: Job) -> Callable[[Settings, Progress], None]:
         elif closed:
             raise KeyboardInterrupt  # only the main thread has signals; the last checkpoint stands
         elif time.monotonic() - posted > _SECONDS_BETWEEN_POSTS:
-            posted, closed = (
-                time.monotonic(),
-                not (job.board.post(job.number, progress.steps) or job.board.is_open),
-            )
+            posted = time.monotonic()
+            closed = not (job.board.post(job.number, progress.steps) or job.board.is_open)
 
     return on_progress

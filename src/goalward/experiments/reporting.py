@@ -1,6 +1,5 @@
 """`report`: a page, tables and figures for the runs under a folder."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -13,7 +12,7 @@ from goalward.experiments.page import page
 from goalward.experiments.results import read_results
 from goalward.experiments.tables import Record, overall_rows, summary_rows, write_table
 from goalward.figures import save_figure
-from goalward.files import replace_file
+from goalward.files import StrPath, replace_file
 from goalward.settings.values import Choice, Number
 
 
@@ -29,7 +28,7 @@ class Report:
 
 
 def report(
-    folder: str | os.PathLike[str],
+    folder: StrPath,
     *,
     baseline: str | None = None,
     threshold: float = 0.9,

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from goalward.experiments.grid import Point, read_grid
 from goalward.experiments.job import Ending, Job, Submit
 from goalward.experiments.local import default_workers, local_workers
 from goalward.experiments.survey import Entry, survey
+from goalward.files import StrPath
 from goalward.runs.folder import Run, folder_name
 from goalward.settings.file import read_toml
 from goalward.settings.values import Integer, Text
-from goalward.training.planning import StrPath, require_room
+from goalward.training.planning import require_room
 
 MOST_WORKERS = 1024
 
@@ -75,13 +76,10 @@ def sweep(
         state = Sweep(folder, survey(folder, points))
         notify(state)
         if due := [entry.point for entry in state.entries if entry.due]:
-            pool = (
-                local_workers(min(workers or default_workers(due), len(due)), board)
-                if scheduler is None
-                else dask_workers(
-                    scheduler, board, lambda: notify(Sweep(folder, state.entries, waiting=True))
-                )
-            )
+            if scheduler is None:
+                pool = local_workers(min(workers or default_workers(due), len(due)), board)
+            else:
+                pool = dask_workers(scheduler, board, lambda: notify(replace(state, waiting=True)))
             with pool as submit:
                 _follow(state, submit, board, notify)
     return state
@@ -103,13 +101,12 @@ def _read(grid: StrPath | Mapping[str, Any], out: StrPath | None) -> tuple[Path,
 
 def _follow(state: Sweep, submit: Submit, board: Board, notify: Callable[[Sweep], None]) -> None:
     entries = state.entries
-    pending = {
-        submit(
-            Job(number, Run(entry.run.path.absolute()), entry.point.settings, entry.point.env, board)
-        ): number
+    jobs = (
+        Job(number, Run(entry.run.path.absolute()), entry.point.settings, entry.point.env, board)
         for number, entry in enumerate(entries)
         if entry.due
-    }
+    )
+    pending = {submit(job): job.number for job in jobs}
     while pending:
         for future in wait(pending, timeout=1, return_when=FIRST_COMPLETED).done:
             number, ending = pending.pop(future), _ending(future)

@@ -18,26 +18,13 @@ def _columns(layout: Layout) -> Steps:
     """The type of one step of each column. Goals stay in float64, as rewards turn on their last digits."""
     state, goal = np.dtype((np.float32, (layout.state_size,))), np.dtype((np.float64, (layout.goal_size,)))
     action, number, flag = np.dtype((np.float32, (layout.action_size,))), np.dtype(np.float64), np.dtype(bool)
-    kinds = (
-        state,
-        goal,
-        goal,
-        action,
-        state,
-        goal,
-        goal,
-        number,
-        flag,
-        flag,
-        number,
-        number,
-        np.dtype(object),
-    )
-    return Steps._make(kinds)
+    observation = (state, goal, goal)
+    outcome = (*observation, number, flag, flag, number, number, np.dtype(object))
+    return Steps._make((*observation, action, *outcome))
 
 
 def bytes_a_step(layout: Layout) -> int:
-    return sum(kind.itemsize for kind in _columns(layout)) + 9
+    return sum(kind.itemsize for kind in _columns(layout)) + 9  # its episode's last time, and if it moved
 
 
 class Store:

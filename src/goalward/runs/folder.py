@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import itertools
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from typing import Any
 import filelock
 
 from goalward.errors import GoalwardError
+from goalward.files import StrPath
 from goalward.networks.policy import Policy
 from goalward.runs.policy_file import read_policy
 from goalward.settings.file import read_settings
@@ -99,7 +99,7 @@ def _number(cell: str) -> int | float | None:
     return int(cell) if re.fullmatch(r"-?\d+", cell) else float(cell) if cell else None
 
 
-def existing_run(path: str | os.PathLike[str]) -> Run:
+def existing_run(path: StrPath) -> Run:
     run = Run(Path(path))
     if not (run.config_file.exists() or run.policy_file.exists()):
         raise GoalwardError(
@@ -122,6 +122,6 @@ def fresh_run(settings: Settings) -> Run:
     raise AssertionError
 
 
-def load(run: str | os.PathLike[str]) -> Policy:
+def load(run: StrPath) -> Policy:
     """The best policy of a run, or a copy of its `policy.safetensors`. It needs NumPy, and no simulator."""
     return read_policy(Path(run)).policy if Path(run).is_file() else existing_run(run).policy

@@ -1,6 +1,5 @@
 """A policy as an ONNX graph, with its input and output scaling inside."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from goalward.envs.layout import Entry
 from goalward.envs.rotations import RELATIVE_ROTATION
 from goalward.errors import import_extra
-from goalward.files import replace_file
+from goalward.files import StrPath, replace_file
 from goalward.networks.policy import Policy
 from goalward.networks.scaling import STANDARD_LIMIT
 from goalward.runs.folder import load
@@ -42,7 +41,7 @@ class _Graph:
         return self.add("Concat", *(self.add("Flatten", entry.name) for entry in entries), axis=1)
 
 
-def export(run: str | os.PathLike[str], out: str | os.PathLike[str]) -> Path:
+def export(run: StrPath, out: StrPath) -> Path:
     """Write a run's best policy as ONNX: a float32 input for each observation key, batch first."""
     policy, onnx = load(run), import_extra("onnx", "onnx")
     layout, graph = policy.layout, _Graph(onnx)

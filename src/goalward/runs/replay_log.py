@@ -59,11 +59,8 @@ class ReplayLog:
             with reading_tensors(self._file(chunk)) as (columns, _):
                 infos = json.loads(columns.pop("info").tobytes(), object_hook=_decode_array)
                 rows = Steps(**columns, info=np.array(infos, dtype=object))
-                store.add(
-                    Steps(
-                        *(c.reshape(chunk.length, store.copies, *c.shape[1:])[-store.length :] for c in rows)
-                    )
-                )
+                block = (column.reshape(chunk.length, store.copies, *column.shape[1:]) for column in rows)
+                store.add(Steps(*(column[-store.length :] for column in block)))
         store.end_episodes()
         self.chunks, self._written_to = chunks, store.now
 

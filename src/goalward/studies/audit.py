@@ -1,7 +1,6 @@
 """Whether the theory's conditions hold for a trained run, measured on fresh episodes."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from goalward.envs.interface import Steps
 from goalward.envs.layout import Observation
 from goalward.envs.sources import EnvSource
 from goalward.errors import GoalwardError
-from goalward.files import replace_file
+from goalward.files import StrPath, replace_file
 from goalward.seeds import Stream
 from goalward.settings.schema import SEED
 from goalward.settings.values import Integer
@@ -36,12 +35,12 @@ class Finding(NamedTuple):
 
 
 def audit(
-    run: str | os.PathLike[str],
+    run: StrPath,
     *,
     episodes: int = 50,
     seed: int = 0,
     env: EnvSource | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: StrPath | None = None,
     **parts: Any,
 ) -> dict[str, Finding]:
     """Check the potential, the critic and the policy of a run's last checkpoint.

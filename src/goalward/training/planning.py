@@ -1,6 +1,5 @@
 """What a run would do, found out before anything is written."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from goalward.envs.opening import open_task
 from goalward.envs.probe import Probe
 from goalward.envs.sources import EnvSource, env_name
 from goalward.errors import GoalwardError
+from goalward.files import StrPath
 from goalward.machine import require_memory
 from goalward.replay.store import bytes_a_step
 from goalward.runs.folder import Run
@@ -18,8 +18,6 @@ from goalward.settings.file import read_settings
 from goalward.settings.resolve import read_values, resolve
 from goalward.settings.schema import Settings
 from goalward.training.reopening import trusted_source
-
-StrPath = str | os.PathLike[str]
 
 _NETWORKS_FORM = (
     "actor_layers",

@@ -1,6 +1,5 @@
 """Opening a stored run's task again, without ever running code that only its folder names."""
 
-import dataclasses
 from pathlib import Path
 
 from goalward.envs.interface import Distance, Task
@@ -9,7 +8,6 @@ from goalward.envs.opening import open_task
 from goalward.envs.sources import EnvSource, env_flag
 from goalward.errors import GoalwardError
 from goalward.runs.folder import Run
-from goalward.runs.policy_file import read_policy
 from goalward.settings.custom import Custom
 
 
@@ -24,12 +22,8 @@ def trusted_source(stored: str, named: EnvSource | None, file: Path) -> EnvSourc
 
 def reopen_task(run: Run, env: EnvSource | None, distance: Distance | None = None) -> Task:
     settings = run.settings
-    task = open_task(
-        trusted_source(settings.env, env, run.config_file), dataclasses.asdict(settings), distance
-    )
-    if run.policy_file.exists() and _spaces(read_policy(run.policy_file).policy.layout) != _spaces(
-        task.layout
-    ):
+    task = open_task(trusted_source(settings.env, env, run.config_file), vars(settings), distance)
+    if run.policy_file.exists() and _spaces(run.policy.layout) != _spaces(task.layout):
         raise GoalwardError(
             f"this environment's observations or actions differ from those of the run in {run.path}"
         )

@@ -1,8 +1,7 @@
 """Evaluating a stored run."""
 
-import os
-
 from goalward.envs.sources import EnvSource
+from goalward.files import StrPath
 from goalward.runs.folder import existing_run
 from goalward.seeds import Stream
 from goalward.settings.schema import EPISODES, SEED
@@ -10,9 +9,7 @@ from goalward.training.evaluation import Score, evaluate_policy, evaluation_roll
 from goalward.training.reopening import reopen_task
 
 
-def evaluate(
-    run: str | os.PathLike[str], *, episodes: int = 100, seed: int = 0, env: EnvSource | None = None
-) -> Score:
+def evaluate(run: StrPath, *, episodes: int = 100, seed: int = 0, env: EnvSource | None = None) -> Score:
     """Score a run's best policy on goals that it has not seen.
 
     Args:

@@ -1,9 +1,8 @@
 """`train` and `resume`: everything that comes before and after the loop."""
 
-import contextlib
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,17 @@ from threadpoolctl import threadpool_limits
 from goalward.envs.interface import Task
 from goalward.envs.sources import EnvSource
 from goalward.errors import GoalwardError, import_extra
+from goalward.files import StrPath
 from goalward.runs.folder import Row, Run, existing_run, fresh_run
 from goalward.runs.progress import Progress, finished, reached_target, saved_progress, write_log
+from goalward.runs.tensorboard_log import tensorboard_log
 from goalward.runs.tensors import reading_tensors
 from goalward.settings.custom import Custom
 from goalward.settings.file import write_settings
 from goalward.settings.resolve import read_values
 from goalward.settings.schema import Settings
 from goalward.training.loop import Hooks, Loop
-from goalward.training.planning import StrPath, plan, require_room
+from goalward.training.planning import plan, require_room
 from goalward.training.process import Interrupted, deferred_signals, release_freed_memory
 from goalward.training.reopening import reopen_task, require_same_parts
 from goalward.training.student import Student
@@ -132,7 +133,11 @@ def _run_loop(
 ) -> None:
     settings = student.settings
     # NumPy's products here are small, and its idle threads would spin on the learner's core.
-    with deferred_signals() as signals, _board(run, settings, progress) as log, threadpool_limits(1, "blas"):
+    with (
+        deferred_signals() as signals,
+        tensorboard_log(run, settings, progress) as log,
+        threadpool_limits(1, "blas"),
+    ):
 
         def evaluated(row: Row) -> bool:
             log(row)
@@ -152,20 +157,3 @@ def _publish(run: Run, settings: Settings, progress: Progress) -> None:
         from goalward.runs.curve import draw_curve  # importing Matplotlib would hold up the first step
 
         draw_curve(run, f"{settings.env}, seed {settings.seed}", progress.rows)
-
-
-@contextlib.contextmanager
-def _board(run: Run, settings: Settings, progress: Progress) -> Iterator[Callable[[Row], None]]:
-    if not settings.tensorboard:
-        yield lambda row: None
-        return
-    module = import_extra("tensorboardX", "tensorboard")
-    with module.SummaryWriter(str(run.path / "tensorboard"), purge_step=progress.steps + 1) as writer:
-
-        def log(row: Row) -> None:
-            for name, value in row.items():
-                if value is not None and name != "steps":
-                    writer.add_scalar(name, value, row["steps"])
-            writer.flush()
-
-        yield log

@@ -1,6 +1,5 @@
 """A stored run's critic, to be asked about observations and actions."""
 
-import os
 from typing import Any
 
 import equinox as eqx
@@ -11,6 +10,7 @@ from goalward.agents.losses import least_value
 from goalward.envs.layout import Observation
 from goalward.envs.sources import EnvSource
 from goalward.errors import GoalwardError, unknown_name
+from goalward.files import StrPath
 from goalward.runs.folder import existing_run
 from goalward.runs.tensors import reading_tensors
 from goalward.settings.custom import Custom
@@ -53,7 +53,7 @@ class TrainedCritic:
         )
 
 
-def load_critic(run: str | os.PathLike[str], *, env: EnvSource | None = None, **parts: Any) -> TrainedCritic:
+def load_critic(run: StrPath, *, env: EnvSource | None = None, **parts: Any) -> TrainedCritic:
     """A run's latest critic. Unlike its policy, that needs the run's task and any custom parts.
 
     Args:

@@ -13,7 +13,7 @@ import numpy as np
 from goalward.envs.builtin import TASKS, simulator_id
 from goalward.envs.sources import EnvSource, make_env, takes_keyword
 from goalward.errors import GoalwardError, blamed_on, import_extra
-from goalward.files import replacing
+from goalward.files import StrPath, replacing
 from goalward.networks.policy import Policy
 from goalward.runs.folder import existing_run
 from goalward.seeds import Stream, derive_seeds
@@ -27,8 +27,8 @@ _MOST_FRAMES = {".mp4": 100_000, ".gif": 2_000}  # a GIF is built in memory
 
 
 def record(
-    run: str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    run: StrPath,
+    out: StrPath,
     *,
     episodes: int = 4,
     seed: int = 0,
