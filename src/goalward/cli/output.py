@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from goalward.text import aligned
+
 if TYPE_CHECKING:
     from goalward.runs.folder import Row
     from goalward.runs.progress import Progress
@@ -45,9 +47,7 @@ def score_text(row: "Row") -> str:
 
 
 def print_table(rows: list[tuple[str, ...]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    print(aligned(rows))
 
 
 @contextlib.contextmanager

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from goalward.text import counted
+
 
 def run(
     folder: Path,
@@ -23,7 +25,6 @@ def run(
         return_threshold: The mean return that they are counted to, on tasks without a success rate.
         band: Around each curve, a 95% interval for the mean, or ± one standard deviation as in the papers.
     """
-    from goalward.experiments.page import counted
     from goalward.experiments.reporting import report
 
     made = report(

@@ -1,6 +1,6 @@
 """What the learner asks of any task, built in or a user's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -59,6 +59,10 @@ class Steps(NamedTuple):
     @property
     def ended(self) -> np.ndarray:
         return self.terminated | self.truncated
+
+    @staticmethod
+    def joined(parts: Iterable["Steps"]) -> "Steps":
+        return Steps(*map(np.concatenate, zip(*parts, strict=True)))
 
     def flat(self) -> "Steps":
         """A block of time × copies, as one axis of rows."""

@@ -26,7 +26,7 @@ class Probe:
         """The walk so far, made at least `length` steps long."""
         while len(self._blocks) * _STRIDE < length:
             self._stride()
-        return Steps(*map(np.concatenate, zip(*self._blocks, strict=True)))
+        return Steps.joined(self._blocks)
 
     def walk_to_an_ending(self) -> None:
         while not (self._blocks and self._blocks[-1].ended.any()):

@@ -12,6 +12,7 @@ from goalward.experiments.grouping import METHOD_SETTINGS
 from goalward.experiments.naming import spelled
 from goalward.experiments.statistics import LEAST_SEEDS, LEAST_TASKS
 from goalward.experiments.tables import Record
+from goalward.text import counted
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 78rem;
@@ -94,10 +95,6 @@ def _table(parent: Element, rows: Sequence[Mapping[str, Text]]) -> None:
                 _add(line, "td", cell)
             else:
                 _add(line, "td", cell[0]).set("class", cell[1])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _number(value: float, sign: str = "") -> str:

@@ -16,7 +16,7 @@ from goalward.settings.schema import SEED
 from goalward.settings.values import Integer
 from goalward.shaping.potential import arccos_distance, steps_costing, steps_left
 from goalward.studies.audit_figure import Samples, draw_audit
-from goalward.studies.slack import slack
+from goalward.studies.slack import progress, slack
 from goalward.training.evaluation import episodes_of, evaluation_rollout
 from goalward.training.trained_critic import TrainedCritic, load_critic
 
@@ -71,10 +71,6 @@ def audit(
     return findings
 
 
-def _joined(episodes: list[Steps]) -> Steps:
-    return Steps(*map(np.concatenate, zip(*episodes, strict=True)))
-
-
 def _arrivals(
     critic: TrainedCritic, played: list[Steps], rng: np.random.Generator
 ) -> tuple[Steps, np.ndarray]:
@@ -90,7 +86,7 @@ def _arrivals(
             before = times[: hit_times[-1] + 1 if len(hit_times) else 0]
             steps.append(episode._replace(goal=goals).take(before))
             misses.append(hit_times[np.searchsorted(hit_times, before)] - before)
-    return _joined(steps), np.concatenate(misses)
+    return Steps.joined(steps), np.concatenate(misses)
 
 
 def _potential(
@@ -112,17 +108,14 @@ def _potential(
     samples.steps_needed, samples.steps_claimed = misses[~inside], claimed[~inside]
     share = float(np.mean((claimed > misses + 1e-6)[~inside])) if not inside.all() else 0.0
     lowest = float(potential[inside].min(initial=0)) + 0.0
+    verdict = "Not admissible." if share > _RARE else "Nearly admissible." if share else "Admissible here."
     at_goal = lowest > -1e-6
     findings = {
         "potential overestimates": Finding(
             share,
             f"{share:.1%} of {np.sum(~inside):,} steps on the way to a goal",
             share <= _RARE,
-            "Admissible here."
-            if share == 0
-            else "Nearly admissible."
-            if share <= _RARE
-            else "Not admissible.",
+            verdict,
         ),
         "potential at the goal": Finding(
             lowest,
@@ -134,11 +127,8 @@ def _potential(
         ),
     }
     if settings.shaping == "arccos":
-        return findings | {
-            "smallest admissible eta": _eta(
-                arccos_distance(steps.next_achieved, steps.goal)[~inside], misses[~inside], objective.eta
-            )
-        }
+        angles = arccos_distance(steps.next_achieved, steps.goal)
+        return findings | {"smallest admissible eta": _eta(angles[~inside], misses[~inside], objective.eta)}
     if geometry is None or objective.custom.potential:
         return findings
     beyond = steps_left(geometry.distance(steps.achieved, steps.goal), geometry.tolerance, 1)
@@ -171,7 +161,7 @@ def value_against_return(value: np.ndarray, earned: np.ndarray) -> Finding:
 
 def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Samples) -> dict[str, Finding]:
     """A time limit cuts a return short, so the critic's own last value stands in for the rest."""
-    steps, objective = _joined(played), critic.student.objective
+    steps, objective = Steps.joined(played), critic.student.objective
     value = critic.flat_value(steps.observation, steps.action, steps.next_achieved)
     following = _policy_value(critic, steps.next_observation) * ~steps.terminated
     earned, rewards = np.empty(len(value)), objective.rewards(steps)
@@ -183,7 +173,7 @@ def _value_and_progress(critic: TrainedCritic, played: list[Steps], samples: Sam
             "value against return": Finding(None, "no step away from the goal", None, "Nothing to measure.")
         }
     samples.value, samples.earned = value[away], earned[away]
-    samples.progress = (following - value)[away]
+    samples.progress = progress(value, following)[away]
     rising = float(np.mean(samples.progress > 0))
     return {
         "value against return": value_against_return(samples.value, samples.earned),
@@ -206,7 +196,7 @@ def _triangle(
     critic: TrainedCritic, played: list[Steps], rng: np.random.Generator, samples: Samples
 ) -> Finding:
     """D(x, y) = −Q from the state x to the goal that y achieves, on three states of one episode."""
-    steps, geometry = _joined(played), critic.student.task.geometry
+    steps, geometry = Steps.joined(played), critic.student.task.geometry
     lengths = np.array([len(episode.reward) for episode in played])
     chosen = rng.integers(len(played), size=_TRIPLES)
     x, y, z = (lengths.cumsum() - lengths)[chosen] + rng.integers(lengths[chosen], size=(3, _TRIPLES))

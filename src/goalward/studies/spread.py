@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from goalward.figures import COLOURS
+from goalward.text import aligned
 
 # Each estimator has the same name and colour in every figure.
 STYLES = {
@@ -61,6 +62,4 @@ def add_legend(figure: Any, panel: Any) -> None:
 
 def table(heading: str, rows: Sequence[Sequence[str]]) -> str:
     """Aligned columns under a heading."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([heading, *lines])
+    return f"{heading}\n{aligned(rows)}"

@@ -127,13 +127,8 @@ def learn(forest_class: Any, estimator: str, seed: int, schedule: Schedule) -> l
         replay = Steps(*map(np.concatenate, zip(*history, strict=True)))
         for refit in range(schedule.refits):
             chosen = rng.permutation(len(replay.reward))[: schedule.replayed]
-            _refit(
-                forest,
-                policy,
-                Steps(*(column[chosen] for column in replay)),
-                rng,
-                first=iteration == refit == 0,
-            )
+            sample = Steps(*(column[chosen] for column in replay))
+            _refit(forest, policy, sample, rng, first=iteration == refit == 0)
         for _ in range(UPDATES):
             key, batch_key = random.split(key)
             policy, moments = improve(policy, moments, rng.choice(replay.observation, BATCH), batch_key)

@@ -47,7 +47,7 @@ def episodes_of(rollout: Rollout, task: Task, act: Act, count: int) -> Iterator[
                 raise GoalwardError(f"an episode passed {longest:,} steps; set time_limit (--time-limit N)")
             blocks.append(rollout.advance(act, 1, active=~finished))
             finished = finished | blocks[-1].ended[0]
-        block = Steps(*map(np.concatenate, zip(*blocks, strict=True)))
+        block = Steps.joined(blocks)
         lengths = block.ended.argmax(axis=0)[:count] + 1
         yield [Steps(*(column[:length, copy] for column in block)) for copy, length in enumerate(lengths)]
         count -= len(lengths)
