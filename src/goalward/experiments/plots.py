@@ -17,8 +17,14 @@ from goalward.experiments.statistics import Estimate
 from goalward.figures import COLOURS, new_figure
 
 Band = Literal["interval", "std"]
-_DASHES = ("-", "--", "-.")
-MOST_DRAWN = len(COLOURS) * len(_DASHES)
+# Bands have no dashes, so the first colour, which is usually the baseline's, is the last to be used again.
+_AGAIN = (*COLOURS[1:], COLOURS[0])
+_STYLES = [
+    {"color": colour, "linestyle": dashes}
+    for dashes, colours in (("-", COLOURS), ("--", _AGAIN), ("-.", _AGAIN))
+    for colour in colours
+]
+MOST_DRAWN = len(_STYLES)
 _MOST_POINTS = 400
 _CLOCKS = {"steps": "environment steps", "seconds": "seconds"}
 Styles = dict[Group, dict[str, Any]]
@@ -29,10 +35,7 @@ def drawn_groups(comparison: Comparison) -> Styles:
     merit = {row.group: row.interquartile_mean.value for row in comparison.overall if row.score == "area"}
     merit[comparison.baseline] = math.inf
     best = sorted(comparison.groups, key=lambda group: -merit.get(group, -math.inf))[:MOST_DRAWN]
-    return {
-        group: {"color": COLOURS[i % len(COLOURS)], "linestyle": _DASHES[i // len(COLOURS)]}
-        for i, group in enumerate(group for group in comparison.groups if group in best)
-    }
+    return dict(zip((group for group in comparison.groups if group in best), _STYLES, strict=False))
 
 
 def _wrapped(text: str, width: int) -> str:
