@@ -79,6 +79,8 @@ def test_a_clean_sweep_of_wins_is_not_certainty():
         ([0.9, 0.2, 0.6], [0.5, 0.4, 0.6], "not shown"),
         ([1.0], [0.0, 0.1, 0.0], "not shown"),
         ([1.0, 1.0], [0.99, 0.99], "not shown"),
+        ([0.11] * 5, [0.11] * 4, "not shown"),
+        ([0.05] * 5, [0.05] * 6, "not shown"),
         ([1.0] * 5, [1.0] * 5, "not shown"),
         ([1.0] * 5, [0.0] * 5, "better"),
     ],

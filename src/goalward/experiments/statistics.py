@@ -43,7 +43,9 @@ def mean(scores: np.ndarray) -> Estimate:
 
 def difference(scores: np.ndarray, baseline: np.ndarray) -> Estimate:
     """The difference of the means, with Welch's interval."""
-    gap, sizes = float(scores.mean() - baseline.mean()), np.array([len(scores), len(baseline)])
+    ours, theirs = float(scores.mean()), float(baseline.mean())
+    # The means of equal scores can differ in their last digit, which with no spread would pass for a result.
+    gap, sizes = 0.0 if math.isclose(ours, theirs) else ours - theirs, np.array([len(scores), len(baseline)])
     if sizes.min() < 2:
         return Estimate(gap)
     if np.ptp(scores) == np.ptp(baseline) == 0:
