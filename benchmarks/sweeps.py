@@ -1,6 +1,6 @@
 """Eight short runs, one after another, on two local workers and on Dask; and a large grid.
 
-python benchmarks/sweeps.py [workers] [grid]   # needs the `cluster` extra
+python benchmarks/sweeps.py [workers] [grid]   # about 12 minutes; needs the `cluster` extra
 """
 
 import contextlib
