@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import command, fastest, print_sections, scratch, timed, train
+from measuring import command, fastest, print_sections, scratch, sweep_file, timed, train
 from parts import Parts
 from sized import Sized
-from sweeps import sweep_file, ten_tasks
+from sweeps import ten_tasks
 
 import goalward
 from goalward.envs.builtin import builtin_task

@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import tomli_w
+
 import goalward
 
 Row = tuple[str, str, str]
@@ -80,6 +82,11 @@ def train(env: str, *, cold: bool = False, **settings: object) -> Trained:
     out, cache = scratch(), {"XDG_CACHE_HOME": str(scratch())} if cold else {}
     seconds, gigabytes, _ = command("train", env, *flags(out=out, **settings), **cache)
     return Trained(seconds, gigabytes, goalward.Run(out))
+
+
+def sweep_file(folder: Path, description: dict[str, Any]) -> Path:
+    (path := folder / "sweep.toml").write_text(tomli_w.dumps({"out": str(folder / "runs")} | description))
+    return path
 
 
 def peer(library: str, env: str, **options: object) -> dict[str, Any]:

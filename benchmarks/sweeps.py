@@ -9,19 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
-from measuring import Row, command, print_sections, scratch, spread, train
+from measuring import Row, command, print_sections, scratch, spread, sweep_file, train
 
 import goalward
 from goalward.envs.builtin import TASKS
 
 REPEATS = range(3)
 SHORT = {"env": "FetchReach", "steps": 1000}
-
-
-def sweep_file(folder: Path, description: dict[str, Any]) -> Path:
-    (path := folder / "sweep.toml").write_text(tomli_w.dumps({"out": str(folder / "runs")} | description))
-    return path
 
 
 @contextlib.contextmanager

@@ -31,6 +31,11 @@ def pin(cores: Sequence[int]) -> None:
             os.sched_setaffinity(thread.id, cores)
 
 
+def share_gpu() -> None:
+    """Call before JAX first computes. It would otherwise take most of a GPU's memory for this one process."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
 def require_memory(size: int, what: str, remedy: str) -> None:
     """Refuse `size` bytes that would not fit, now and not when they are first written, hours later."""
     available = psutil.virtual_memory().available

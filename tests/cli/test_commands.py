@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -34,6 +35,13 @@ def test_every_command_has_help(name, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([name, "--help"])
     assert f"goalward {name}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("given", "kept"), [({}, "false"), ({"XLA_PYTHON_CLIENT_PREALLOCATE": "1"}, "1")])
+def test_a_command_leaves_gpu_memory_to_others_unless_told(given, kept, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(given))
+    assert main(["list"]) == 0
+    assert os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] == kept
 
 
 def test_list_and_check_and_study(capsys, tmp_path):

@@ -45,6 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         if name not in COMMANDS:
             raise unknown_name("command", name, COMMANDS)
+        from goalward.machine import share_gpu
+
+        share_gpu()
         module = importlib.import_module(f"goalward.cli.{name}")
         if name == "study":
             return module.run(arguments)

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import signal
 import threading
 import time
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 from goalward.errors import GoalwardError
 from goalward.experiments.board import Board
 from goalward.experiments.naming import identity
+from goalward.machine import share_gpu
 from goalward.runs.folder import Run
 from goalward.runs.progress import Progress
 from goalward.settings.schema import Settings
@@ -48,8 +48,7 @@ def perform(job: Job) -> Ending:
     """Train or resume. Doing so twice is harmless, so a lost worker's job can simply be given to another."""
     if not job.board.post(job.number, 0):
         return Ending(error=f"its worker cannot write in {job.board.path.parent}")
-    # JAX would otherwise take most of a GPU's memory for the first run to start.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    share_gpu()
     error_file = job.run.path / "error.txt"
     try:
         _train_or_resume(job)
