@@ -73,6 +73,37 @@ def upstream_distance(env, achieved, goal):
     return max(angle, position * env.rotation_threshold / env.distance_threshold)
 
 
+@pytest.mark.parametrize("name", TASKS)
+def test_scenes_start_and_robots_move_as_upstream(name):
+    task, env = builtin_task(name), gym.make(f"gymnasium_robotics:{simulator_id(name)}")
+    simulators, resets = task.simulators([0]), range(40)
+    ours = [simulators.reset() for _ in resets]
+    theirs = [task.layout.flatten(batch_of_one(env.reset(seed=seed)[0])) for seed in resets]
+
+    def scenes(starts):
+        """The object's place, the goal's, and the distance between them."""
+        _, achieved, goal = (np.concatenate(part) for part in zip(*starts, strict=True))
+        return np.column_stack([achieved[:, :3], goal[:, :3], task.geometry.distance(achieved, goal)])
+
+    ours, theirs = scenes(ours), scenes(theirs)
+    error = np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / len(resets))
+    # The two have different versions of MuJoCo, in which Fetch's gripper settles up to 2 cm apart.
+    assert np.all(np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) < 0.025 + 3 * error)
+    np.testing.assert_allclose(ours.std(axis=0), theirs.std(axis=0), rtol=0.4, atol=0.005)
+
+    # The gripper's place, or the fingers' joints, of which a few touch objects in different poses.
+    robot, gaps = slice(3) if task.traits.family == "fetch" else slice(24), []
+    for action in np.random.default_rng(0).uniform(-1, 1, (8, task.traits.actions)).astype(np.float32):
+        gaps.append(
+            simulators.step(action[None])[1].state[0, robot] - env.step(action)[0]["observation"][robot]
+        )
+    assert np.median(np.abs(gaps)) < 0.01
+
+
+def batch_of_one(observation):
+    return {key: value[None] for key, value in observation.items()}
+
+
 def test_a_copy_depends_on_its_own_seed_alone(random_block):
     task = builtin_task("FetchReach")
     first, second = (random_block(task, 1, seeds).goal[0] for seeds in ([5, 9], [9, 6]))

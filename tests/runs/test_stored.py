@@ -11,7 +11,10 @@ import worlds
 
 import goalward
 from goalward import GoalwardError
+from goalward.experiments.results import read_result
 from goalward.runs import tensors
+from goalward.settings.file import write_settings
+from goalward.training.reopening import reopen_task
 
 # Written by the first release. Never regenerate it: every later release must open it as it is.
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -95,3 +98,22 @@ def test_code_that_only_the_folder_names_is_never_run(run, tmp_path, monkeypatch
 def test_another_environment_is_refused(run):
     with pytest.raises(GoalwardError, match="differ from those of the run"):
         goalward.evaluate(run, env=worlds.Nested)
+
+
+def test_a_run_from_before_a_correction_keeps_its_task_and_is_not_mixed_with_later_ones(tmp_path):
+    sweep = {"env": "FetchSlide", "grid": {"seed": [0]}}
+    [entry] = goalward.sweep(sweep, out=tmp_path, dry_run=True).entries
+    entry.run.path.mkdir()
+    write_settings(entry.run.config_file, entry.point.settings)
+
+    def gripper_and_label():
+        start = reopen_task(entry.run, None).simulators([0]).reset().state[0, 0]
+        return round(float(start), 1), read_result(entry.run, "").task
+
+    assert gripper_and_label() == (1.0, "FetchSlide")
+    entry.run.config_file.write_text(entry.run.config_file.read_text().replace("task_revision = 1\n", ""))
+    assert gripper_and_label() == (1.4, "FetchSlide (task_revision=0)")
+    [again] = goalward.sweep(sweep, out=tmp_path, dry_run=True).entries
+    assert "task_revision is 0 there and 1 in the sweep" in again.problem
+    with pytest.raises(GoalwardError, match="the latest task_revision of FetchSlide is 1"):
+        goalward.check("FetchSlide", task_revision=2)

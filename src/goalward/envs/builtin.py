@@ -1,6 +1,7 @@
 """The twelve tasks of the quasimetric paper."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,10 +10,12 @@ import numpy as np
 from goalward.envs.distances import CARRY, PUSH, REACH, SLIDE, hand
 from goalward.envs.interface import Geometry, Steps, Symmetry, Task
 from goalward.envs.layout import Entry, Layout
-from goalward.envs.pool import PoolSimulators
+from goalward.envs.pool import PoolSimulators, make_pool
 from goalward.envs.symmetries import turned_objects, turned_scenes
 from goalward.settings.presets import Traits
 from goalward.shaping.levels import RewardLevels
+
+_Corrections = tuple[tuple[str, Any], ...]
 
 
 class BuiltIn(NamedTuple):
@@ -22,11 +25,17 @@ class BuiltIn(NamedTuple):
     geometry: Geometry
     traits: Traits
     symmetry: Symmetry | None
+    corrections: _Corrections = ()
+    """Options of EnvPool's whose defaults are not the task's. Revision n applies the first n."""
 
 
-def _fetch(geometry: Geometry, *, steps: int, observation: int = 25, epochs: int = 50) -> BuiltIn:
-    traits = Traits("fetch", 50, epochs, steps, 4, has_distance=True, symmetric=True)
-    return BuiltIn("v4", (observation, 3), geometry, traits, turned_scenes)
+def _fetch(
+    geometry: Geometry, *, steps: int, observation: int = 25, epochs: int = 50, corrections: _Corrections = ()
+) -> BuiltIn:
+    traits = Traits(
+        "fetch", 50, epochs, steps, 4, has_distance=True, symmetric=True, revision=len(corrections)
+    )
+    return BuiltIn("v4", (observation, 3), geometry, traits, turned_scenes, corrections)
 
 
 class _Shape(NamedTuple):
@@ -53,7 +62,8 @@ _SPUN_BLOCK, _BLOCK, _EGG, _PEN = _Shape("C4"), _Shape("O"), _Shape("D36"), _Sha
 TASKS = {
     "FetchReach": _fetch(REACH, steps=20_000, observation=10, epochs=25),
     "FetchPush": _fetch(PUSH, steps=100_000),
-    "FetchSlide": _fetch(SLIDE, steps=500_000),
+    # EnvPool stands this robot where the others stand, 35 cm too far forward: goals fall off the table.
+    "FetchSlide": _fetch(SLIDE, steps=500_000, corrections=(("initial_slide0", 0.05),)),
     "FetchPickAndPlace": _fetch(CARRY, steps=200_000),
     "HandManipulateBlockRotateZ": _hand(_SPUN_BLOCK, steps=500_000, epochs=50),
     "HandManipulateBlockRotateParallel": _hand(_BLOCK, steps=2_000_000, epochs=100),
@@ -94,8 +104,13 @@ def simulator_id(name: str) -> str:
     return f"{name}-{TASKS[name].version}"
 
 
-def builtin_task(name: str) -> Task:
-    _, (observation, goal), geometry, traits, symmetry = TASKS[name]
+def pool_maker(name: str, revision: int | None = None) -> Callable[..., Any]:
+    """`make_pool` for that revision of the task, by default the latest."""
+    return functools.partial(make_pool, simulator_id(name), **dict(TASKS[name].corrections[:revision]))
+
+
+def builtin_task(name: str, revision: int | None = None) -> Task:
+    _, (observation, goal), geometry, traits, symmetry, _ = TASKS[name]
     layout = Layout(
         state=(Entry(("observation",), (observation,)),),
         achieved=(Entry(("achieved_goal",), (goal,)),),
@@ -109,6 +124,6 @@ def builtin_task(name: str) -> Task:
         "compute_reward": "built in; takes batches",
         "episodes": f"end at a time limit of {traits.episode_steps} steps",
     }
-    simulators = functools.partial(PoolSimulators, simulator_id(name), layout)
+    simulators = functools.partial(PoolSimulators, pool_maker(name, revision), layout)
     relative = "pose" if traits.family == "hand" else "difference"
     return Task(layout, traits, simulators, findings, KnownRules(geometry), geometry, relative, symmetry)

@@ -34,7 +34,7 @@ def open_task(source: EnvSource, settings: Mapping[str, Any], distance: Distance
         return _user_task(env_name(source), functools.partial(make_env, source, kwargs, time_limit), distance)
     if kwargs or time_limit is not None:
         raise GoalwardError(f"{source} is a fixed benchmark task; it takes no env_kwargs or time_limit")
-    task = builtin_task(source)
+    task = builtin_task(source, settings.get("task_revision"))
     if distance is None:
         return task
     return _calibrated(task, Probe(task.simulators([0]), task.traits.actions), distance)

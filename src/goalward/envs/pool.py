@@ -1,6 +1,7 @@
 """EnvPool's MuJoCo simulators, which run in C++ threads and release the GIL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +10,23 @@ from goalward.envs.layout import Layout, Observation
 from goalward.machine import usable_cores
 
 
+def make_pool(task_id: str, seeds: Sequence[int], **options: Any) -> Any:
+    import envpool  # takes a second, which only these tasks should pay
+
+    # Given one seed, EnvPool would give copy i `seed + i`, and neighbouring runs would share goals.
+    threads = min(len(seeds), usable_cores())
+    return envpool.make_gymnasium(
+        task_id, num_envs=len(seeds), seed=list(seeds), num_threads=threads, **options
+    )
+
+
 class PoolSimulators:
     """For tasks whose episodes all end together, at a time limit."""
 
-    def __init__(self, task_id: str, layout: Layout, seeds: Sequence[int]) -> None:
-        import envpool  # takes a second, which only these tasks should pay
-
+    def __init__(self, make: Callable[[Sequence[int]], Any], layout: Layout, seeds: Sequence[int]) -> None:
         self._layout = layout
         self._no_info = np.full(len(seeds), None)
-        # Given one seed, EnvPool would give copy i `seed + i`, and neighbouring runs would share goals.
-        self._pool = envpool.make_gymnasium(
-            task_id, num_envs=len(seeds), seed=list(seeds), num_threads=min(len(seeds), usable_cores())
-        )
+        self._pool = make(seeds)
 
     def reset(self) -> Observation:
         return self._layout.flatten(self._pool.reset()[0])

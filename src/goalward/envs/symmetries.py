@@ -9,7 +9,7 @@ import numpy as np
 from goalward.envs.interface import Image
 from goalward.envs.rotations import RELATIVE_ROTATION
 
-_START = 1.342 + 0.749j  # m: x + iy of the Fetch gripper's start, straight ahead of the robot's base
+_MIDDLE = 1.342 + 0.749j  # m: x + iy of the middle of a Fetch scene, straight ahead of the robot's base
 _SHIFT = 0.5  # m along each axis: so far beyond the table that positions count only relative to each other
 
 _SPIN = slice(51, 54)  # of a Hand observation: the object's angular velocity, in its own frame
@@ -51,7 +51,7 @@ def _fingers_exchanged(values: np.ndarray, entries: _Entries, where: np.ndarray 
 def _reflected(values: np.ndarray, entries: _Entries) -> np.ndarray:
     values = _fingers_exchanged(values, entries)
     for x in entries.positions:
-        values[..., x + 1] = 2 * _START.imag - values[..., x + 1]
+        values[..., x + 1] = 2 * _MIDDLE.imag - values[..., x + 1]
     for x in entries.vectors:
         values[..., x + 1] *= -1
     for x in entries.rotations:
@@ -64,12 +64,12 @@ MIRROR = _on_fetch(_reflected)
 
 
 def moved_scene(turn: np.ndarray, shift: np.ndarray) -> Image:
-    """Each row's Fetch scene, turned about the gripper's start and shifted. Both are complex numbers x + iy.
+    """Each row's Fetch scene, turned about its middle and shifted. Both are complex numbers x + iy.
 
     The gripper and a block keep their headings, since a gripper cannot turn. So where they touch, this is
     exact only for a half turn.
     """
-    offset = _START * (1 - turn) + shift
+    offset = _MIDDLE * (1 - turn) + shift
 
     def moved(values: np.ndarray, entries: _Entries) -> np.ndarray:
         values = _fingers_exchanged(values, entries, where=turn.real < 0)

@@ -5,10 +5,11 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+from goalward.envs.builtin import TASKS
 from goalward.runs.folder import folder_name
 from goalward.settings.schema import FIELDS
 
-TASK_SETTINGS = ("env", "env_kwargs", "time_limit")
+TASK_SETTINGS = ("env", "env_kwargs", "time_limit", "task_revision")
 """These make the task. The others, but for the seed, make the method."""
 _IN_NAMES = (*(name for name in FIELDS if name != "seed"), "seed")
 _LONGEST_NAME = 160  # bytes; file systems allow 255
@@ -24,9 +25,11 @@ def spelled(value: object) -> str:
 
 
 def task_name(settings: Mapping[str, Any]) -> str:
-    limit = settings.get("time_limit")
+    env, limit = settings["env"], settings.get("time_limit")
     details = [spelled(settings.get("env_kwargs") or {}), f"time_limit={limit}" if limit else ""]
-    return settings["env"] + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+    if env in TASKS and (revision := settings.get("task_revision")) not in (None, TASKS[env].traits.revision):
+        details.append(f"task_revision={revision}")
+    return env + (f" ({', '.join(filter(None, details))})" if any(details) else "")
 
 
 def identity(settings: Mapping[str, Any]) -> tuple[object, ...]:

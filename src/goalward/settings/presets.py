@@ -25,6 +25,8 @@ class Traits(NamedTuple):
     """The entries of a flat goal that change neither a reward nor an ending."""
     symmetric: bool = False
     """Whether we know how to turn its steps into others."""
+    revision: int = 0
+    """How many times a built-in task has been corrected."""
 
     @property
     def has_goals(self) -> bool:
@@ -55,7 +57,7 @@ def preset_values(traits: Traits, given: Mapping[str, Any]) -> Values:
         values |= _evaluated_less(values, traits.episode_steps, given.get("steps", values["steps"]))
     if "stop_at" in given:
         values["eval_episodes"] = STOP_AT_EPISODES
-    return {"agent": agent, "critic": critic} | values
+    return {"agent": agent, "critic": critic, "task_revision": traits.revision} | values
 
 
 def _evaluated_less(values: Values, episode_steps: int, steps: int) -> Values:

@@ -56,6 +56,7 @@ def _conflicts(s: Settings, traits: Traits) -> list[tuple[object, str]]:
             (getattr(s, name) and traits.family != "fetch", f"{name} is for the four Fetch tasks")
             for name in ("gripper_term", "mirror", "distance_reward")
         ),
+        (s.task_revision > traits.revision, f"the latest task_revision of {s.env} is {traits.revision}"),
         (s.symmetry and not traits.symmetric, f"no symmetry of {s.env} is known; leave symmetry off"),
         (s.distance_reward and s.shaping != "none", "distance_reward takes the place of shaping; use 'none'"),
         (

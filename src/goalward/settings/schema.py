@@ -54,6 +54,7 @@ class Settings:
 
     env_kwargs: Mapping[str, object] | None = _setting(Keywords(), "the environment's own arguments", None)
     time_limit: int | None = _setting(Integer(1, 10**7), "cut episodes after this many steps", None)
+    task_revision: int = _setting(Integer(0, 1000), "which form of a built-in task; unset: the latest", 0)
 
     copies: int = _setting(Integer(1, 1024), "simulator copies that collect together")
     cycle_steps: int = _setting(Integer(1, 10**5), "steps that each copy takes in a cycle")

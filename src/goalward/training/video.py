@@ -4,13 +4,13 @@ import contextlib
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from goalward.envs.builtin import TASKS, simulator_id
+from goalward.envs.builtin import TASKS, pool_maker
 from goalward.envs.sources import EnvSource, make_env, takes_keyword
 from goalward.errors import GoalwardError, blamed_on, import_extra
 from goalward.files import StrPath, replacing
@@ -75,7 +75,7 @@ def _rendering_env(source: EnvSource, settings: Settings, seed: int) -> tuple[An
                 ctypes.CDLL("libEGL.so.1", mode=ctypes.RTLD_GLOBAL)
             except OSError:
                 raise GoalwardError(f"rendering needs libEGL; {_PACKAGES}") from None
-        return _PoolOfOne(simulator_id(source), seed), 25
+        return _PoolOfOne(pool_maker(source, settings.task_revision), seed), 25
     kwargs = dict(settings.env_kwargs or {})
     if takes_keyword(source, "render_mode"):
         kwargs["render_mode"] = "rgb_array"
@@ -86,12 +86,8 @@ def _rendering_env(source: EnvSource, settings: Settings, seed: int) -> tuple[An
 class _PoolOfOne:
     """An EnvPool simulator behind Gymnasium's calls. Its observations and frames are batches of one."""
 
-    def __init__(self, task_id: str, seed: int) -> None:
-        import envpool
-
-        self._pool: Any = envpool.make_gymnasium(
-            task_id, num_envs=1, seed=seed, render_mode="rgb_array", render_width=360, render_height=360
-        )
+    def __init__(self, make: Callable[..., Any], seed: int) -> None:
+        self._pool = make([seed], render_mode="rgb_array", render_width=360, render_height=360)
         self.step, self.close = self._pool.step, self._pool.close
 
     def reset(self, seed: int) -> Any:
