@@ -78,11 +78,11 @@ def test_scenes_start_and_robots_move_as_upstream(name):
     task, env = builtin_task(name), gym.make(f"gymnasium_robotics:{simulator_id(name)}")
     simulators, resets = task.simulators([0]), range(40)
     ours = [simulators.reset() for _ in resets]
-    theirs = [task.layout.flatten(batch_of_one(env.reset(seed=seed)[0])) for seed in resets]
+    theirs = [task.layout.flatten(env.reset(seed=seed)[0]) for seed in resets]
 
     def scenes(starts):
         """The object's place, the goal's, and the distance between them."""
-        _, achieved, goal = (np.concatenate(part) for part in zip(*starts, strict=True))
+        _, achieved, goal = (np.vstack(part) for part in zip(*starts, strict=True))
         return np.column_stack([achieved[:, :3], goal[:, :3], task.geometry.distance(achieved, goal)])
 
     ours, theirs = scenes(ours), scenes(theirs)
@@ -98,10 +98,6 @@ def test_scenes_start_and_robots_move_as_upstream(name):
             simulators.step(action[None])[1].state[0, robot] - env.step(action)[0]["observation"][robot]
         )
     assert np.median(np.abs(gaps)) < 0.01
-
-
-def batch_of_one(observation):
-    return {key: value[None] for key, value in observation.items()}
 
 
 def test_a_copy_depends_on_its_own_seed_alone(random_block):

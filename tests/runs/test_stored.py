@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import worlds
+from experiments.synthetic_runs import write_run
 
 import goalward
 from goalward import GoalwardError
 from goalward.experiments.results import read_result
 from goalward.runs import tensors
-from goalward.settings.file import write_settings
 from goalward.training.reopening import reopen_task
 
 # Written by the first release. Never regenerate it: every later release must open it as it is.
@@ -102,16 +102,15 @@ def test_another_environment_is_refused(run):
 
 def test_a_run_from_before_a_correction_keeps_its_task_and_is_not_mixed_with_later_ones(tmp_path):
     sweep = {"env": "FetchSlide", "grid": {"seed": [0]}}
-    [entry] = goalward.sweep(sweep, out=tmp_path, dry_run=True).entries
-    entry.run.path.mkdir()
-    write_settings(entry.run.config_file, entry.point.settings)
+    run = goalward.Run(tmp_path / "FetchSlide,seed=0")
+    write_run(run.path, [], env="FetchSlide")
 
     def gripper_and_label():
-        start = reopen_task(entry.run, None).simulators([0]).reset().state[0, 0]
-        return round(float(start), 1), read_result(entry.run, "").task
+        start = reopen_task(run, None).simulators([0]).reset().state[0, 0]
+        return round(float(start), 1), read_result(run, "").task
 
     assert gripper_and_label() == (1.0, "FetchSlide")
-    entry.run.config_file.write_text(entry.run.config_file.read_text().replace("task_revision = 1\n", ""))
+    run.config_file.write_text(run.config_file.read_text().replace("task_revision = 1\n", ""))
     assert gripper_and_label() == (1.4, "FetchSlide (task_revision=0)")
     [again] = goalward.sweep(sweep, out=tmp_path, dry_run=True).entries
     assert "task_revision is 0 there and 1 in the sweep" in again.problem

@@ -14,9 +14,8 @@ def make_pool(task_id: str, seeds: Sequence[int], **options: Any) -> Any:
     import envpool  # takes a second, which only these tasks should pay
 
     # Given one seed, EnvPool would give copy i `seed + i`, and neighbouring runs would share goals.
-    threads = min(len(seeds), usable_cores())
     return envpool.make_gymnasium(
-        task_id, num_envs=len(seeds), seed=list(seeds), num_threads=threads, **options
+        task_id, num_envs=len(seeds), seed=list(seeds), num_threads=min(len(seeds), usable_cores()), **options
     )
 
 
