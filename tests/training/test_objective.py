@@ -63,6 +63,23 @@ def test_the_short_horizon_and_the_turned_scenes_fade_as_steps_grow(random_block
     assert np.mean(np.abs(xs[..., None] - real).min(axis=-1) > 1e-6) == pytest.approx(turned, abs=0.05)
 
 
+def test_the_objects_offset_from_the_gripper_is_fed_in_units_of_three_centimetres(random_block):
+    settings, task = plan("FetchSlide", None, {"copies": 3}, Custom())
+    memory = Memory(student := Student(settings, task, Custom()), np.random.default_rng(0))
+    memory.add(block := random_block(task, 40))
+    seen = block.flat().observation
+    offset = seen.achieved - seen.state[:, :3]
+    np.testing.assert_allclose(student.scaling(seen)[:, 6:9], (offset / 0.03).clip(-5, 5), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "message"), [("3,10", "below 10"), ([-1], "each of offsets"), (6, "a list of indices")]
+)
+def test_offsets_must_be_entries_of_the_observation(offsets, message):
+    with pytest.raises(goalward.GoalwardError, match=message):
+        plan("FetchReach", None, {"offsets": offsets}, Custom())
+
+
 def test_blank_batches_compile_the_update_that_real_ones_need(random_block):
     memory = fetch_memory(random_block)
     blank, real = (jax.tree.map(jax.typeof, batch) for batch in (memory.blank(), memory.draw()))

@@ -32,9 +32,8 @@ class BuiltIn(NamedTuple):
 def _fetch(
     geometry: Geometry, *, steps: int, observation: int = 25, epochs: int = 50, corrections: _Corrections = ()
 ) -> BuiltIn:
-    traits = Traits(
-        "fetch", 50, epochs, steps, 4, has_distance=True, symmetric=True, revision=len(corrections)
-    )
+    traits = Traits("fetch", 50, epochs, steps, 4, has_distance=True, symmetric=True)
+    traits = traits._replace(offsets=(6, 7, 8) if geometry.approach else (), revision=len(corrections))
     return BuiltIn("v4", (observation, 3), geometry, traits, turned_scenes, corrections)
 
 

@@ -13,10 +13,10 @@ from goalward.errors import GoalwardError, import_extra, unknown_name
 from goalward.experiments.naming import identity, run_name, task_name
 from goalward.settings.resolve import read_values, resolve
 from goalward.settings.schema import FIELDS, Settings
-from goalward.settings.values import Names, Widths
+from goalward.settings.values import Indices, Names, Widths
 
 MOST_POINTS = 100_000
-_SINGLE_VALUED = {name for name, f in FIELDS.items() if not isinstance(f.metadata["kind"], Widths | Names)}
+_LISTS = {name for name, f in FIELDS.items() if isinstance(f.metadata["kind"], Widths | Indices | Names)}
 Values = dict[str, Any]
 
 
@@ -77,7 +77,7 @@ class _Reader:
                 raise GoalwardError(
                     f"a sweep takes settings, not code for {name}; use goalward.train for that"
                 )
-            if isinstance(value, list) and name in _SINGLE_VALUED:
+            if isinstance(value, list) and name in FIELDS.keys() - _LISTS:
                 raise GoalwardError(
                     f"{name} takes one value here; a list to cross goes directly under [grid]"
                 )

@@ -20,7 +20,7 @@ def spelled(value: object) -> str:
     if isinstance(value, Mapping):
         return ",".join(f"{name}={spelled(value[name])}" for name in sorted(value))
     if isinstance(value, list | tuple):
-        return ",".join(map(spelled, value))
+        return ",".join(map(spelled, value)) or "none"
     return str(value).lower() if isinstance(value, bool) else "unset" if value is None else str(value)
 
 

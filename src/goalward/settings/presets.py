@@ -23,6 +23,8 @@ class Traits(NamedTuple):
     has_success: bool = True
     ignored: tuple[int, ...] = ()
     """The entries of a flat goal that change neither a reward nor an ending."""
+    offsets: tuple[int, ...] = ()
+    """The entries of an observation that say where the object is, from the gripper."""
     symmetric: bool = False
     """Whether we know how to turn its steps into others."""
     revision: int = 0
@@ -122,7 +124,7 @@ _FAST_BY_FAMILY: dict[str, Values] = {
         "random_actions": 0.1,
         "noise": 0.3,
         "early_gamma": 0.95,
-        "min_std": 0.05,
+        "impact_share": 0.5,
     },
     "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
     "goals": {"min_std": 1e-4},  # a user's units are unknown
@@ -145,6 +147,7 @@ def _fast_with_goals(traits: Traits, critic: str, given: Mapping[str, Any]) -> V
         "head_width": 64,
         "layer_norm": True,
         "input_limit": None,
+        "offsets": traits.offsets,
         "relative_goal": True,
         "actor_lr": 2e-3,
         "critic_lr": 2e-3,

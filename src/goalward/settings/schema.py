@@ -4,7 +4,18 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from goalward.settings.values import Choice, Flag, Integer, Keywords, Kind, Names, Number, Text, Widths
+from goalward.settings.values import (
+    Choice,
+    Flag,
+    Indices,
+    Integer,
+    Keywords,
+    Kind,
+    Names,
+    Number,
+    Text,
+    Widths,
+)
 
 PRESETS = {"fast": "the best settings that we know", "paper": "the published settings, literally"}
 AGENTS = {
@@ -73,6 +84,8 @@ class Settings:
     scale_inputs: bool = _setting(Flag(), "standardise inputs by running statistics, and clip them to ±5")
     input_limit: float | None = _setting(_POSITIVE, "clip inputs to ± this before standardising", None)
     min_std: float = _setting(_POSITIVE, "the least standard deviation that inputs are divided by", 0.01)
+    offsets: tuple[int, ...] = _setting(Indices(), "observed entries that matter only near 0, or none", ())
+    offset_scale: float = _setting(_POSITIVE, "what offsets are divided by, in place of standardising", 0.03)
     relative_goal: bool = _setting(Flag(), "also feed the goal relative to the achieved one", False)
 
     gamma: float = _setting(_DISCOUNT, "the discount")
@@ -101,6 +114,7 @@ class Settings:
     other_goals: float = _setting(_SHARE, "the share replaced by another episode's desired goal", 0.0)
     keep_ignored: bool = _setting(Flag(), "do not relabel goal entries that the reward ignores", False)
     moved_share: float = _setting(_SHARE, "the share drawn from episodes whose achieved goal moved", 0.0)
+    impact_share: float = _setting(_SHARE, "the share drawn from just before that goal sped up", 0.0)
     mirror: bool = _setting(Flag(), "also replay the mirror image of each Fetch step", False)
     symmetry: bool = _setting(Flag(), "replay a built-in task's steps turned or shifted at random", False)
 

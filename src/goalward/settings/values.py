@@ -127,6 +127,16 @@ class Widths:
         return tuple(Integer(1, 8192).read(f"each of {name}", width) for width in widths)
 
 
+class Indices:
+    metavar = "I,I,..."
+
+    def read(self, name: str, value: object) -> tuple[int, ...]:
+        indices = ([] if value == "none" else value.split(",")) if isinstance(value, str) else value
+        if not isinstance(indices, list | tuple):
+            raise _refusal(name, "a list of indices, such as 6,7,8, or none", value)
+        return tuple(Integer(0, 10**6).read(f"each of {name}", index) for index in indices)
+
+
 class Keywords:
     metavar = "'KEY=VALUE,...'"
 

@@ -28,6 +28,8 @@ _NETWORKS_FORM = (
     "scale_inputs",
     "input_limit",
     "min_std",
+    "offsets",
+    "offset_scale",
 )
 
 
@@ -55,7 +57,10 @@ def plan(
     traits = task.traits._replace(has_distance=True) if custom.potential else task.traits
     if custom.potential or custom.distance:
         given.setdefault("shaping", "distance")
-    return resolve(given | {"env": env_name(env), "custom": custom.names}, traits), task
+    settings = resolve(given | {"env": env_name(env), "custom": custom.names}, traits)
+    if max(settings.offsets, default=-1) >= (size := task.layout.state_size):
+        raise GoalwardError(f"offsets must be below {size}, the numbers that {settings.env} observes")
+    return settings, task
 
 
 def buffer_sizes(settings: Settings, task: Task) -> tuple[int, int]:

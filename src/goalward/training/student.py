@@ -42,10 +42,11 @@ class Student:
     @property
     def scaling(self) -> Scaling:
         s, moments = self.settings, self.moments
-        std = np.maximum(np.sqrt(moments.variance), s.min_std)
-        return Scaling(
-            moments.mean, std, self.task.relative if s.relative_goal else None, s.input_limit, s.scale_inputs
-        )
+        mean, std = moments.mean.copy(), np.maximum(np.sqrt(moments.variance), s.min_std)
+        # An object that slides away would set their scale, and hide the millimetres that decide a contact.
+        mean[list(s.offsets)], std[list(s.offsets)] = 0, s.offset_scale
+        relative = self.task.relative if s.relative_goal else None
+        return Scaling(mean, std, relative, s.input_limit, s.scale_inputs)
 
     def policy(self, actor: MLP, scaling: Scaling) -> Policy:
         layers = tuple((np.asarray(layer.weight), np.asarray(layer.bias)) for layer in actor.layers)
