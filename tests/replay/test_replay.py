@@ -1,16 +1,13 @@
 """Replay on made-up steps whose achieved goal is (episode, step), so that any mix-up shows."""
 
-import functools
 import types
 
 import numpy as np
 import pytest
 
-from goalward.envs.distances import euclidean
-from goalward.envs.interface import Geometry, Steps
+from goalward.envs.interface import Steps
 from goalward.envs.layout import Entry, Layout
 from goalward.replay.hindsight import Hindsight
-from goalward.replay.preferences import before_impact, in_moved_episode
 from goalward.replay.store import Store
 from goalward.runs.replay_log import ReplayLog
 
@@ -43,13 +40,9 @@ def add_in_blocks(store, steps, length, after_each=lambda: None):
         after_each()
 
 
-def hindsight(store, preferences=None, **shares):
-    settings = types.SimpleNamespace(**{"future_goals": 1, "other_goals": 0} | shares)
-    return Hindsight(store, RULES, settings, np.random.default_rng(0), preferences or {})
-
-
-def in_copies_below(copy):
-    return lambda episodes: episodes.achieved[:, 0] < 1000 * copy
+def hindsight(store, **shares):
+    settings = types.SimpleNamespace(**{"future_goals": 1, "other_goals": 0, "moved_share": 0} | shares)
+    return Hindsight(store, RULES, settings, np.random.default_rng(0))
 
 
 def assert_goals_are_all_the_futures_of_their_episodes(store):
@@ -92,12 +85,12 @@ def test_replay_survives_two_resumes(tmp_path, seed):
     assert_goals_are_all_the_futures_of_their_episodes(restored)
 
 
-def test_the_shares_of_goals_and_of_marked_steps():
-    store = Store(LAYOUT, 10, 3000, [mark := in_copies_below(1)])
+def test_the_shares_of_goals_and_of_moved_episodes():
+    store = Store(LAYOUT, 10, 3000, moved=lambda first, later: first[:, 0] < 1000)
     steps = numbered_steps(np.random.default_rng(0), 400, 10)
     steps.truncated[-1] = True
     add_in_blocks(store, steps, 50)
-    replay = hindsight(store, {mark: 0.5}, future_goals=0.5, other_goals=0.3)
+    replay = hindsight(store, future_goals=0.5, other_goals=0.3, moved_share=0.5)
     drawn = replay.relabelled(replay.positions(50_000))
     assert np.mean(drawn.goal[:, 1] > 0) == pytest.approx(0.5, abs=0.01)
     assert np.mean((drawn.goal == -drawn.achieved - 1).all(axis=1)) == pytest.approx(0.2, abs=0.01)
@@ -107,38 +100,22 @@ def test_the_shares_of_goals_and_of_marked_steps():
 @pytest.mark.parametrize("seed", range(6))
 def test_an_episode_counts_as_moved_if_any_of_its_steps_did(seed):
     rng = np.random.default_rng(seed)
-    two_steps_on = Geometry(lambda later, first: later[:, 1] - first[:, 1] == 2, tolerance=1, eta=1)
-    store = Store(LAYOUT, 3, 3 * 150, [mark := functools.partial(in_moved_episode, two_steps_on)])
+    store = Store(LAYOUT, 3, 3 * 150, moved=lambda first, later: later[:, 1] - first[:, 1] == 2)
     steps = numbered_steps(rng, 150, 3)
     add_in_blocks(store, steps, rng.integers(1, 40))
     store.end_episodes()
     episode, step = steps.flat().achieved.T
     two_or_longer = np.flatnonzero(np.isin(episode, episode[step == 1]))
-    np.testing.assert_array_equal(np.unique(store.random_marked_positions(mark, 20_000, rng)), two_or_longer)
+    np.testing.assert_array_equal(np.unique(store.random_moved_positions(20_000, rng)), two_or_longer)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_the_three_steps_before_a_strike_are_marked_and_none_of_the_episode_before(seed):
-    rng, struck_at = np.random.default_rng(seed), 1 + seed
-    mark = functools.partial(before_impact, Geometry(euclidean, tolerance=0.05, eta=1))
-    store, steps = Store(LAYOUT, 3, 3 * 150, [mark]), numbered_steps(rng, 150, 3)
-    episode, step = steps.flat().achieved.T.copy()
-    for puck in (steps.achieved, steps.next_achieved):  # at rest, then struck and slowing down
-        puck[...] = 1 - 0.9 ** np.maximum(puck[..., 1:] - struck_at, 0)
-    add_in_blocks(store, steps, rng.integers(1, 40))
-    store.end_episodes()
-    before = np.isin(episode, episode[step == struck_at]) & (struck_at - 3 <= step) & (step < struck_at)
-    drawn = np.unique(store.random_marked_positions(mark, 20_000, rng))
-    np.testing.assert_array_equal(drawn, np.flatnonzero(before) if before.any() else store.positions_since(0))
-
-
-def test_a_large_store_draws_every_marked_step_as_often(monkeypatch):
+def test_a_large_store_draws_every_moved_step_as_often(monkeypatch):
     monkeypatch.setattr("goalward.replay.store._TIMES_SEARCHED", 20)
     rng = np.random.default_rng(0)
-    store = Store(LAYOUT, 4, 4 * 100, [mark := in_copies_below(2)])
+    store = Store(LAYOUT, 4, 4 * 100, moved=lambda first, later: first[:, 0] < 2000)
     add_in_blocks(store, numbered_steps(rng, 130, 4), 10)
     store.end_episodes()
-    drawn = np.concatenate([store.random_marked_positions(mark, 100, rng) for _ in range(4000)])
+    drawn = np.concatenate([store.random_moved_positions(100, rng) for _ in range(4000)])
     positions, counts = np.unique(drawn, return_counts=True)
     np.testing.assert_array_equal(positions, [p for p in store.positions_since(0) if p % 4 < 2])
     np.testing.assert_allclose(counts, 2000, rtol=0.3)

@@ -27,7 +27,7 @@ def test_paper_with_goals_is_the_published_schedule():
     assert (s.gamma, s.actor_lr, s.tau, s.targets_move, s.action_penalty) == (0.98, 1e-3, 0.1, "cycle", 1)
     assert (s.noise, s.random_actions, s.future_goals, s.shaping) == (0.2, 0.3, 0.8, "arccos")
     assert not any([s.overlap, s.layer_norm, s.relative_goal, s.moved_share, s.other_goals, s.warmup_steps])
-    assert not any([s.impact_share, s.offsets])
+    assert not s.offsets
     assert (s.actor_every, s.averaging) == (1, 1)
 
 

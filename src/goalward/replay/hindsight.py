@@ -1,12 +1,10 @@
 """Drawing steps from the store, with most of their goals replaced in hindsight."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from goalward.envs.interface import GoalRules, Steps
-from goalward.replay.preferences import Mark
 from goalward.replay.store import Store
 from goalward.settings.schema import Settings
 
@@ -17,16 +15,15 @@ class Hindsight:
     rules: GoalRules | None
     settings: Settings
     rng: np.random.Generator
-    preferences: Mapping[Mark, float]
     kept: tuple[int, ...] = ()
     """The entries of a step's own goal that relabelling leaves as they are."""
 
     def positions(self, count: int) -> np.ndarray:
-        """Uniform over stored steps, but for the shares that come from marked ones."""
+        """Uniform over stored steps, but for the share that comes from episodes that moved."""
         positions = self.store.random_positions(count, self.rng)
-        for mark, share in self.preferences.items():
-            chosen = self.rng.random(count) < share
-            positions[chosen] = self.store.random_marked_positions(mark, int(chosen.sum()), self.rng)
+        if self.settings.moved_share:
+            chosen = self.rng.random(count) < self.settings.moved_share
+            positions[chosen] = self.store.random_moved_positions(int(chosen.sum()), self.rng)
         return positions
 
     def relabelled(self, positions: np.ndarray) -> Steps:

@@ -1,12 +1,14 @@
 """A ring of past steps, time × copies, that knows where each episode ends."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 
 from goalward.envs.interface import Steps
 from goalward.envs.layout import Layout
-from goalward.replay.preferences import Episodes, Mark
+
+Moved = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""(episodes' first achieved goals, later ones) ↦ whether each row has moved."""
 
 _UNDER_WAY = np.iinfo(np.int64).max
 _TIMES_SEARCHED = 2**16
@@ -22,13 +24,13 @@ def _columns(layout: Layout) -> Steps:
 
 
 def bytes_a_step(layout: Layout) -> int:
-    return sum(kind.itemsize for kind in _columns(layout)) + 10  # its episode's last time, and two marks
+    return sum(kind.itemsize for kind in _columns(layout)) + 9  # its episode's last time, and if it moved
 
 
 class Store:
     """A step's *position* is its time × copies + its copy. Times count up for ever; the ring wraps."""
 
-    def __init__(self, layout: Layout, copies: int, capacity: int, marks: Iterable[Mark] = ()) -> None:
+    def __init__(self, layout: Layout, copies: int, capacity: int, moved: Moved | None = None) -> None:
         self.copies = copies
         self.length = max(capacity // copies, 1)
         self.now = 0
@@ -36,8 +38,9 @@ class Store:
         self._size = self.length * copies
         self._steps = Steps(*(np.empty((self._size, *k.shape), k.base) for k in _columns(layout)))
         self._last_time = np.empty(self._size, np.int64)
-        self._marked = {mark: np.zeros(self._size, bool) for mark in marks}
+        self._in_moved_episode = np.zeros(self._size, bool)
         self._episode_start = np.zeros(copies, np.int64)
+        self._moved = moved
 
     @property
     def oldest(self) -> int:
@@ -50,8 +53,7 @@ class Store:
         for column, values in zip(self._steps, block.flat(), strict=True):
             column[slots] = values
         self._last_time[slots] = _UNDER_WAY
-        for flags in self._marked.values():
-            flags[slots] = False
+        self._in_moved_episode[slots] = False
         copies, times = np.nonzero(block.ended.T)
         self._end_episodes(copies, start + times)
 
@@ -74,10 +76,11 @@ class Store:
         times = np.arange(len(episode)) + (firsts - begins)[episode]
         slots = (times * self.copies + copies[episode]) % self._size
         self._last_time[slots] = lasts[episode]
-        achieved = self._steps.achieved[slots], self._steps.next_achieved[slots]
-        episodes = Episodes(*achieved, begins[episode], (begins + lengths - 1)[episode])
-        for mark, flags in self._marked.items():
-            flags[slots] = mark(episodes)
+        if self._moved is not None:
+            moved = self._moved(
+                self._steps.achieved[slots[begins][episode]], self._steps.next_achieved[slots]
+            )
+            self._in_moved_episode[slots] = np.logical_or.reduceat(moved, begins)[episode]
 
     def positions_since(self, time: int) -> np.ndarray:
         return np.arange(max(time, self.oldest) * self.copies, self.now * self.copies)
@@ -85,10 +88,10 @@ class Store:
     def random_positions(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return rng.integers(self.oldest * self.copies, self.now * self.copies, count)
 
-    def random_marked_positions(self, mark: Mark, count: int, rng: np.random.Generator) -> np.ndarray:
-        """From the steps of finished episodes that bear the mark, or from any while there are none."""
+    def random_moved_positions(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """From finished episodes whose achieved goal moved, or from any while there are none."""
         # A large store is searched at a stride, which meets every copy equally, from a random offset.
-        flags = self._marked[mark][: self.now * self.copies]
+        flags = self._in_moved_episode[: self.now * self.copies]
         stride = 1 + self.copies * (len(flags) // self.copies // _TIMES_SEARCHED)
         offset = rng.integers(stride)
         slots = offset + stride * np.flatnonzero(flags[offset::stride])

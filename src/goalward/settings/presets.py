@@ -124,7 +124,6 @@ _FAST_BY_FAMILY: dict[str, Values] = {
         "random_actions": 0.1,
         "noise": 0.3,
         "early_gamma": 0.95,
-        "impact_share": 0.5,
     },
     "hand": {"actor_lr": 1e-3, "critic_lr": 1e-3, "action_penalty": 1.0},
     "goals": {"min_std": 1e-4},  # a user's units are unknown

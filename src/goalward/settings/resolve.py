@@ -39,7 +39,7 @@ def _conflicts(s: Settings, traits: Traits) -> list[tuple[object, str]]:
         **{name: True for name in s.custom if name != "critic"},
         **{
             name: getattr(s, name)
-            for name in ("relative_goal", "future_goals", "other_goals", "moved_share", "impact_share", "eta")
+            for name in ("relative_goal", "future_goals", "other_goals", "moved_share", "eta")
         },
     }
     return [

@@ -114,7 +114,6 @@ class Settings:
     other_goals: float = _setting(_SHARE, "the share replaced by another episode's desired goal", 0.0)
     keep_ignored: bool = _setting(Flag(), "do not relabel goal entries that the reward ignores", False)
     moved_share: float = _setting(_SHARE, "the share drawn from episodes whose achieved goal moved", 0.0)
-    impact_share: float = _setting(_SHARE, "the share drawn from just before that goal sped up", 0.0)
     mirror: bool = _setting(Flag(), "also replay the mirror image of each Fetch step", False)
     symmetry: bool = _setting(Flag(), "replay a built-in task's steps turned or shifted at random", False)
 

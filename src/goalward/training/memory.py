@@ -1,18 +1,20 @@
 """What a run remembers, and the batches that it learns from."""
 
 import dataclasses
+import functools
 
 import jax
 import numpy as np
 
 from goalward.agents.state import Batch
-from goalward.envs.interface import Steps
+from goalward.envs.interface import Geometry, Steps
 from goalward.envs.symmetries import MIRROR
 from goalward.networks.critics import Situation
 from goalward.replay.hindsight import Hindsight
-from goalward.replay.preferences import preferences
 from goalward.replay.store import Store
 from goalward.training.student import Student
+
+_MOVED = 0.4  # of the tolerance
 
 
 @dataclasses.dataclass
@@ -24,10 +26,10 @@ class Memory:
 
     def __post_init__(self) -> None:
         settings, task = self.student.settings, self.student.task
-        shares = preferences(settings, task.geometry)
-        self.store = Store(task.layout, settings.copies * (1 + settings.mirror), settings.replay_rows, shares)
+        moved = functools.partial(_moved, task.geometry) if settings.moved_share and task.geometry else None
+        self.store = Store(task.layout, settings.copies * (1 + settings.mirror), settings.replay_rows, moved)
         kept = task.traits.ignored if settings.keep_ignored else ()
-        self._hindsight = Hindsight(self.store, task.goals, settings, self.rng, shares, kept)
+        self._hindsight = Hindsight(self.store, task.goals, settings, self.rng, kept)
 
     def add(self, block: Steps) -> None:
         student, start = self.student, self.store.now
@@ -79,3 +81,7 @@ class Memory:
         number, action = zeros(), zeros(student.task.layout.action_size)
         situation = Situation(zeros(len(student.moments.mean)), number, zeros(kind=bool))
         return Batch(situation, action, number, number, situation, number, number)
+
+
+def _moved(geometry: Geometry, first: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return geometry.distance(later, first) > _MOVED * geometry.tolerance
