@@ -37,8 +37,8 @@ def test_only_paper_relabels_the_entries_that_the_reward_ignores(random_block, p
     assert len(np.unique(goals[..., 0])) > 100  # there are only ten real goals
 
 
-def fetch_memory(random_block, **given):
-    settings, task = plan("FetchReach", None, {"copies": 3, "updates": 8} | given, Custom())
+def fetch_memory(random_block, env="FetchReach", **given):
+    settings, task = plan(env, None, {"copies": 3, "updates": 8} | given, Custom())
     memory = Memory(Student(settings, task, Custom()), np.random.default_rng(0))
     memory.add(random_block(task, 40))
     return memory
@@ -64,10 +64,8 @@ def test_the_short_horizon_and_the_turned_scenes_fade_as_steps_grow(random_block
 
 
 def test_the_objects_offset_from_the_gripper_is_fed_in_units_of_three_centimetres(random_block):
-    settings, task = plan("FetchSlide", None, {"copies": 3}, Custom())
-    memory = Memory(student := Student(settings, task, Custom()), np.random.default_rng(0))
-    memory.add(block := random_block(task, 40))
-    seen = block.flat().observation
+    memory = fetch_memory(random_block, "FetchSlide")
+    student, seen = memory.student, memory.store.steps(memory.store.positions_since(0)).observation
     offset = seen.achieved - seen.state[:, :3]
     np.testing.assert_allclose(student.scaling(seen)[:, 6:9], (offset / 0.03).clip(-5, 5), atol=1e-4)
 

@@ -16,7 +16,9 @@ from goalward.settings.schema import FIELDS, Settings
 from goalward.settings.values import Indices, Names, Widths
 
 MOST_POINTS = 100_000
-_LISTS = {name for name, f in FIELDS.items() if isinstance(f.metadata["kind"], Widths | Indices | Names)}
+_SINGLE_VALUED = {
+    name for name, f in FIELDS.items() if not isinstance(f.metadata["kind"], Widths | Indices | Names)
+}
 Values = dict[str, Any]
 
 
@@ -77,7 +79,7 @@ class _Reader:
                 raise GoalwardError(
                     f"a sweep takes settings, not code for {name}; use goalward.train for that"
                 )
-            if isinstance(value, list) and name in FIELDS.keys() - _LISTS:
+            if isinstance(value, list) and name in _SINGLE_VALUED:
                 raise GoalwardError(
                     f"{name} takes one value here; a list to cross goes directly under [grid]"
                 )
